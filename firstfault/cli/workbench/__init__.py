@@ -1,0 +1,5 @@
+"""The commands that use the database."""
+
+import typer
+
+app = typer.Typer()

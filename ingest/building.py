@@ -1,0 +1,89 @@
+"""Turning decoded messages into a run's steps and turns."""
+
+from collections import defaultdict
+
+import msgspec
+
+from ingest.messages.model import Message, Result
+from ingest.trajectory import AGENT, ENVIRONMENT, MAIN_THREAD, PERSON, SYSTEM, Call, Run, Step, StepKind, Tool, Turn
+
+
+class RunBuilder:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._unanswered: dict[str, list[Step]] = defaultdict(list)
+        self._started_threads: set[str] = set()
+
+    def toolset(self, tools: list[Tool] | None) -> int | None:
+        """The value for `Turn.toolset`; a list that was offered before is stored once."""
+        if tools is None:
+            return None
+        if tools not in self.run.toolsets:
+            self.run.toolsets.append(tools)
+        return self.run.toolsets.index(tools)
+
+    def add(
+        self, message: Message, index: int | None = None, *, turn: Turn | None = None, thread: str = MAIN_THREAD
+    ) -> None:
+        """Add a message. Assistant messages given the same `turn` object, one after another, share that turn."""
+        if message.role == "system" and thread not in self._started_threads:
+            earlier = self.run.system_prompts.get(thread)
+            self.run.system_prompts[thread] = f"{earlier}\n\n{message.text}" if earlier else message.text
+            return
+        self._started_threads.add(thread)
+        steps = self._steps(message)
+        turn_index = self._turn_index(turn or Turn()) if message.role == "assistant" else None
+        for step in steps:
+            step.thread, step.turn, step.message_index, step.started_at = thread, turn_index, index, message.at
+            self.run.steps.append(step)
+            if step.call and step.call.result is None:
+                self._unanswered[thread].append(step)
+        # Results go before what a user added in the same message, and after a provider-side call.
+        place = len(self.run.steps) - (0 if message.role == "assistant" else len(steps))
+        orphans = [result for result in message.results if not self.answer(result, thread)]
+        self.run.steps[place:place] = [
+            Step(
+                kind="user", actor=ENVIRONMENT, text=result.text, media=result.media, thread=thread, message_index=index
+            )
+            for result in orphans
+        ]
+
+    def answer(self, result: Result, thread: str = MAIN_THREAD) -> Step | None:
+        """Pair a result with its call, if there is one. Ids repeat within a run, so the latest turn wins."""
+        waiting = self._unanswered[thread]
+        found: tuple[int, Call] | None = None
+        for place in range(len(waiting) - 1, -1, -1):
+            if found and waiting[place].turn != waiting[found[0]].turn:
+                break
+            if (call := waiting[place].call) and _answers(result, call):
+                found = place, call
+        if found is None:
+            return None
+        step, call = waiting.pop(found[0]), found[1]
+        call.result, call.state, call.exit_code, step.media = result.text, result.state, result.exit_code, result.media
+        return step
+
+    def _turn_index(self, turn: Turn) -> int:
+        if not self.run.turns or self.run.turns[-1] is not turn:
+            self.run.turns.append(turn)
+        return len(self.run.turns) - 1
+
+    @staticmethod
+    def _steps(message: Message) -> list[Step]:
+        kind: StepKind = "message" if message.role == "assistant" else "user"
+        actor = {"assistant": message.name or AGENT, "system": SYSTEM}.get(message.role, PERSON)
+        if message.role == "user" and message.name == ENVIRONMENT:
+            actor = ENVIRONMENT
+        steps = [Step(kind="thought", actor=actor, text=message.thought)] if message.thought.strip() else []
+        # An empty reply is kept: stopping without a word is itself a failure.
+        is_empty = not (steps or message.calls or message.results)
+        if message.text.strip() or message.media or is_empty:
+            steps.append(Step(kind=kind, actor=actor, text=message.text, media=message.media))
+        # Copied, because span formats share one decoded message between the histories that repeat it.
+        return steps + [Step(kind="tool", actor=actor, call=msgspec.structs.replace(call)) for call in message.calls]
+
+
+def _answers(result: Result, call: Call) -> bool:
+    if result.call_id and call.id:
+        return result.call_id == call.id
+    return not result.name or result.name == call.name

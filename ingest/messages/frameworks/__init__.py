@@ -1,0 +1,5 @@
+"""Messages as agent frameworks and tracing conventions write them."""
+
+from ingest.messages.model import Dialect
+
+DIALECTS: tuple[Dialect, ...] = ()

@@ -1,0 +1,126 @@
+"""Reading the loosely typed values of other tools' JSON."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from ingest.items import BadRecordError
+from ingest.trajectory import Outcome
+
+Json = dict[str, Any]
+
+OUTCOME_WORDS: dict[Outcome, tuple[str, ...]] = {
+    "succeeded": ("succeeded", "success", "successful", "pass", "passed", "ok", "resolved", "true", "成功", "通过"),
+    "partial": ("partial", "partial_success", "部分成功"),
+    "blocked": ("blocked", "被拦截"),
+    "failed": ("failed", "failure", "fail", "error", "unresolved", "false", "失败", "未通过"),
+}
+_OUTCOMES = {word: outcome for outcome, words in OUTCOME_WORDS.items() for word in words}
+_EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
+_YEAR_FIRST = re.compile(r"\d{4}\D")
+# Past this, a count of seconds would be beyond the year 5000, so the unit must be smaller.
+_MAX_EPOCH_SECONDS = 1e11
+
+# NaN and the infinities become null, since neither database stores them.
+DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    parse_float=lambda digits: number if math.isfinite(number := float(digits)) else None,
+)
+
+
+def first(record: Mapping[str, Any], *keys: str) -> Any:
+    """The value of the first key that has one."""
+    for key in keys:
+        if (value := record.get(key)) is not None and value != "":
+            return value
+    return None
+
+
+def parsed(value: Any) -> Any:
+    """The object or array that a string holds as JSON; any other value unchanged."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return DECODER.decode(value)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def as_dict(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def as_name(value: Any) -> str | None:
+    """An id or a label, which sources write as text or as a number."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    return str(value).strip() or None
+
+
+def as_float(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_int(value: Any) -> int | None:
+    number = as_float(value)
+    return None if number is None or abs(number) >= 2**53 else int(number)
+
+
+def as_outcome(value: Any) -> Outcome:
+    return _OUTCOMES.get(str(value).strip().lower(), "unknown")
+
+
+def reward_outcome(value: Any) -> Outcome:
+    reward = as_float(value)
+    if reward is None:
+        return "unknown"
+    return "succeeded" if reward >= 1 - 1e-6 else "partial" if reward > 0 else "failed"
+
+
+def as_time(value: Any) -> datetime | None:
+    """A date in any unambiguous spelling, or seconds to nanoseconds since 1970. No zone means UTC."""
+    if not value:
+        return None
+    text = str(value).strip()
+    try:
+        if isinstance(value, int | float) or _EPOCH.fullmatch(text):
+            seconds = float(text)
+            while seconds > _MAX_EPOCH_SECONDS:
+                seconds /= 1000
+            return datetime.fromtimestamp(seconds, UTC)
+        moment = _calendar_time(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except BadRecordError:
+        raise
+    except (ValueError, OverflowError, OSError) as error:
+        raise BadRecordError(f"{text[:40]!r} is not a time; write it like 2027-01-31T09:30:00Z") from error
+
+
+def _calendar_time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        # Imported late: nearly every time is ISO 8601, and `scan` has to start fast.
+        from dateutil import parser
+
+    text = re.sub("[年月]", "-", text).replace("日", " ")
+    moment = parser.parse(text, default=datetime.min)  # noqa: DTZ901
+    if moment.year == datetime.min.year:  # noqa: DTZ901
+        raise ValueError(text)
+    if not _YEAR_FIRST.match(text) and moment != parser.parse(text, dayfirst=True):
+        raise BadRecordError(f"{text[:40]!r} could be day-first or month-first; write it like 2027-01-31")
+    return moment
