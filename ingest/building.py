@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from ingest.messages.model import Message, Result
+from ingest.messages.model import Message, Result, Role
 from ingest.trajectory import AGENT, ENVIRONMENT, MAIN_THREAD, PERSON, SYSTEM, Call, Run, Step, StepKind, Tool, Turn
 
 
@@ -12,7 +12,8 @@ class RunBuilder:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._unanswered: dict[str, list[Step]] = defaultdict(list)
-        self._started_threads: set[str] = set()
+        self._last_roles: dict[str, Role] = {}
+        self._last_turns: dict[str, int] = {}
 
     def toolset(self, tools: list[Tool] | None) -> int | None:
         """The value for `Turn.toolset`; a list that was offered before is stored once."""
@@ -26,13 +27,13 @@ class RunBuilder:
         self, message: Message, index: int | None = None, *, turn: Turn | None = None, thread: str = MAIN_THREAD
     ) -> None:
         """Add a message. Assistant messages given the same `turn` object, one after another, share that turn."""
-        if message.role == "system" and thread not in self._started_threads:
+        if message.role == "system" and thread not in self._last_roles:
             earlier = self.run.system_prompts.get(thread)
             self.run.system_prompts[thread] = f"{earlier}\n\n{message.text}" if earlier else message.text
             return
-        self._started_threads.add(thread)
         steps = self._steps(message)
-        turn_index = self._turn_index(turn or Turn()) if message.role == "assistant" else None
+        turn_index = self._turn_index(message, turn, thread) if message.role == "assistant" else None
+        self._last_roles[thread] = message.role
         for step in steps:
             step.thread, step.turn, step.message_index, step.started_at = thread, turn_index, index, message.at
             self.run.steps.append(step)
@@ -63,10 +64,13 @@ class RunBuilder:
         call.result, call.state, call.exit_code, step.media = result.text, result.state, result.exit_code, result.media
         return step
 
-    def _turn_index(self, turn: Turn) -> int:
-        if not self.run.turns or self.run.turns[-1] is not turn:
-            self.run.turns.append(turn)
-        return len(self.run.turns) - 1
+    def _turn_index(self, message: Message, turn: Turn | None, thread: str) -> int:
+        last = self._last_turns.get(thread)
+        joins = turn is None and message.joins_turn and self._last_roles.get(thread) == "assistant"
+        if last is None or not (joins or self.run.turns[last] is turn):
+            last = self._last_turns[thread] = len(self.run.turns)
+            self.run.turns.append(turn or Turn())
+        return last
 
     @staticmethod
     def _steps(message: Message) -> list[Step]:

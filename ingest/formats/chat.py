@@ -9,7 +9,7 @@ from ingest.formats import mini_swe_agent
 from ingest.formats.protocol import LogFormat, RecordFormat
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import BadRecordError, Item
-from ingest.messages import openai
+from ingest.messages import openai, usage
 from ingest.trajectory import Run
 from ingest.values import Json, as_dict, as_name, first, parsed
 
@@ -24,7 +24,7 @@ def add_messages(builder: RunBuilder, listed: Any, toolset: int | None = None, m
             for message in messages.decode(raw):
                 turn = None
                 if message.role == "assistant":
-                    turn = openai.turn(raw)
+                    turn = usage.turn(raw)
                     turn.toolset, turn.model = toolset, turn.model or model
                 builder.add(message, index, turn=turn)
         except BadRecordError as error:
@@ -41,7 +41,7 @@ def read(record: Json) -> Iterator[Run]:
     add_messages(builder, listed, toolset, as_name(record.get("model")))
     response = as_dict(record.get("response"))
     for choice in response.get("choices", [])[:1]:
-        turn = openai.turn(response)
+        turn = usage.turn(response)
         turn.toolset = toolset
         builder.add(openai.decode(as_dict(as_dict(choice).get("message"))), len(listed), turn=turn)
     yield builder.run

@@ -8,8 +8,9 @@ from ingest.building import RunBuilder
 from ingest.formats.protocol import RecordFormat
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import BadRecordError
-from ingest.messages import fenced, openai
+from ingest.messages import fenced, openai, usage
 from ingest.messages.model import Message, Result
+from ingest.messages.parts import content
 from ingest.trajectory import ENVIRONMENT, Run
 from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text
 
@@ -20,8 +21,7 @@ RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")
 def has_fenced_calls(listed: Any) -> bool:
     """Whether a bare message list is this agent's, told by the results that come back as user messages."""
     return isinstance(listed, list) and any(
-        raw.get("role") == "user" and RETURN_CODE.match(openai.content(raw.get("content"))[0])
-        for raw in map(as_dict, listed)
+        raw.get("role") == "user" and RETURN_CODE.match(content(raw.get("content"))[0]) for raw in map(as_dict, listed)
     )
 
 
@@ -45,7 +45,7 @@ def read(record: Json) -> Iterator[Run]:
         extra, turn = as_dict(raw.get("extra")), None
         if message.role == "assistant":
             response = as_dict(extra.get("response"))
-            turn = openai.turn(response)
+            turn = usage.turn(response)
             turn.toolset, turn.model, has_replied = toolset, turn.model or model, True
             message.thought = message.thought or _thought(response)
             awaits_result = _lift_call(message, run.call_fence)

@@ -3,13 +3,14 @@
 from typing import Any
 
 from ingest.items import BadRecordError
-from ingest.messages import frameworks, openai
+from ingest.messages import anthropic, frameworks, openai, responses
 from ingest.messages.model import Dialect, Message
+from ingest.messages.parts import content
 from ingest.trajectory import Tool
-from ingest.values import parsed
+from ingest.values import Json, as_dict, first, parsed
 
 # The first that recognises a message decodes it; OpenAI's shape is the default.
-DIALECTS: tuple[Dialect, ...] = (*frameworks.DIALECTS,)
+DIALECTS: tuple[Dialect, ...] = (*frameworks.DIALECTS, anthropic.DIALECT, responses.DIALECT)
 
 
 def decode(raw: Any) -> list[Message]:
@@ -18,6 +19,21 @@ def decode(raw: Any) -> list[Message]:
         raise BadRecordError("a message must be a JSON object")
     dialect = next((dialect for dialect in DIALECTS if dialect.recognises(raw)), None)
     return dialect.decode(raw) if dialect else [openai.decode(raw)]
+
+
+def decode_system(request: Json) -> list[Message]:
+    """The system prompt that an Anthropic or a Responses request holds beside its messages."""
+    text = content(first(request, "system", "instructions", "system_prompt"))[0]
+    return [Message(role="system", text=text)] if text else []
+
+
+def replies(response: Json) -> list[Any]:
+    """The entries, for `decode`, that a Chat Completions, Responses or Anthropic response adds to the history."""
+    if isinstance(choices := response.get("choices"), list):
+        return [{"role": "assistant"} | as_dict(as_dict(choice).get("message")) for choice in choices[:1]]
+    if isinstance(output := response.get("output"), list):
+        return output
+    return [response] if "role" in response else []
 
 
 def decode_tools(raw: Any) -> list[Tool] | None:

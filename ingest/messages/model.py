@@ -33,6 +33,8 @@ class Message(msgspec.Struct, kw_only=True):
     calls: list[Call] = []
     results: list[Result] = []
     at: datetime | None = None
+    # Set on a piece of a turn: it shares one with an assistant message just before it.
+    joins_turn: bool = False
 
 
 class Dialect(NamedTuple):

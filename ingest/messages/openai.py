@@ -1,11 +1,10 @@
-"""OpenAI Chat Completions messages, tools and responses."""
-
-from typing import Any
+"""OpenAI Chat Completions messages, and every provider's tool definitions."""
 
 from ingest.items import BadRecordError
 from ingest.messages.model import Message, Result, Role, make_call
-from ingest.trajectory import Call, Tool, Turn
-from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_time, first
+from ingest.messages.parts import content
+from ingest.trajectory import Call, Tool
+from ingest.values import Json, as_dict, as_name, as_text, as_time, first
 
 ROLES: dict[str, Role] = {
     "system": "system",
@@ -40,20 +39,6 @@ def decode(raw: Json) -> Message:
     )
 
 
-def content(value: Any) -> tuple[str, list[str]]:
-    """The text and the media references of a string or a list of parts."""
-    if not isinstance(value, list):
-        return as_text(value), []
-    texts, media = [], []
-    for part in value:
-        fields = as_dict(part)
-        if image := fields.get("image_url"):
-            media.append(as_text(as_dict(image).get("url", image)))
-        else:
-            texts.append(as_text(fields.get("text", fields.get("refusal", part))))
-    return "\n".join(texts), media
-
-
 def _calls(raw: Json) -> list[Call]:
     listed = raw.get("tool_calls") or ([raw["function_call"]] if raw.get("function_call") else [])
     if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
@@ -71,26 +56,9 @@ def _call(entry: Json) -> Call:
 
 
 def tool(raw: Json) -> Tool:
-    function = as_dict(raw.get("function")) or raw
+    function = as_dict(first(raw, "function", "custom")) or raw
     return Tool(
         name=as_text(first(function, "name", "type")),
         description=as_text(function.get("description")),
-        parameters=as_dict(first(function, "parameters", "input_schema")) or None,
-    )
-
-
-def turn(response: Json) -> Turn:
-    """What a completion, or a logged message that carries the same keys, says of its model call."""
-    usage = as_dict(response.get("usage"))
-    choices = response.get("choices")
-    choice = as_dict(choices[0]) if isinstance(choices, list) and choices else response
-    return Turn(
-        provider=as_name(response.get("provider")),
-        model=as_name(response.get("model")),
-        input_tokens=as_int(usage.get("prompt_tokens")),
-        cached_tokens=as_int(as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")),
-        output_tokens=as_int(usage.get("completion_tokens")),
-        cost_usd=as_float(usage.get("cost", response.get("cost"))),
-        started_at=as_time(response.get("created")),
-        stop_reason=as_name(choice.get("finish_reason")),
+        parameters=as_dict(first(function, "parameters", "input_schema", "inputSchema")) or None,
     )
