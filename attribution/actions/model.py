@@ -29,8 +29,9 @@ class FileEdit(Action, kw_only=True):
     whole_file: bool = False
     # The file did not exist before this run made it, in this step or an earlier one.
     own_file: bool = False
-    # A later step undid it.
+    # A later step undid it, and which.
     reverted: bool = False
+    reverted_at: int | None = None
     # How it was made, such as a sed expression: the evidence where the text is unknown.
     recipe: str = ""
 
@@ -41,6 +42,7 @@ class FileDeletion(Action, kw_only=True):
     moved_to: str | None = None
     own_file: bool = False
     reverted: bool = False
+    reverted_at: int | None = None
 
 
 class Search(Action, kw_only=True):

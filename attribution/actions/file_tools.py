@@ -1,0 +1,134 @@
+"""Tools that read, search, write and edit files."""
+
+import re
+
+from attribution.actions.known_text import LINE_NUMBER
+from attribution.actions.meanings import Meaning, by_role, name_words
+from attribution.actions.model import Search, State
+from attribution.actions.patches import read_patch
+from attribution.actions.recording import Recorder
+from attribution.actions.results import OPENING, json_object, result_state
+from ingest.trajectory import Call
+
+EDIT_REFUSED = re.compile(
+    r"no replacement was performed|string to replace not found|did not appear verbatim|has not been read yet"
+    r"|verification failed|failed to (?:apply|find|edit)|invalid (?:patch|context)|introduced new syntax error"
+    r"|(?:was|were|has) not (?:been )?applied|no (?:changes|match)|\b0 occurrences|found \d+ matches of|未找到|没有找到",
+    re.IGNORECASE,
+)
+READ_REFUSED = re.compile(
+    r"\s*(?:<tool_use_error>|error\b[: ]|file (?:does not exist|not found)|[^\n]{0,200}no such file|错误|文件不存在)",
+    re.IGNORECASE,
+)
+CREATED = re.compile(r"\bcreated\b|new file|已创建|创建成功", re.IGNORECASE)
+OVERWRITTEN = re.compile(r"has been updated|overwr[io]t|已覆盖", re.IGNORECASE)
+VIEW_CUT = re.compile(r"truncated|<response clipped>|more lines (?:above|below)|lines? omitted")
+HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
+MOST_HITS = 200
+HITS_READ = 50_000
+LONGEST_HIT = 300
+LONGEST_VIEW = 400_000
+
+
+def file_tool_state(call: Call, meaning: Meaning) -> State:
+    """A file's own text may say anything, so only the tool's complaints count."""
+    opening = (call.result or "")[:OPENING]
+    if _only_looks(meaning) and call.result is not None and call.state in (None, "success"):
+        return "failed" if READ_REFUSED.match(opening) else "success"
+    state = result_state(call, writes=True)
+    return "failed" if state == "success" and EDIT_REFUSED.search(opening.partition("\n")[0]) else state
+
+
+def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
+    path, result = meaning.text("path"), call.result or ""
+    if meaning.effect == "search":
+        record_search(meaning.text("pattern") or "", result, path, recorder)
+    elif patches := read_patch(meaning.text("patch") or "", path):
+        for patch in patches:
+            recorder.patch(patch)
+    elif not path:
+        return
+    elif _only_looks(meaning):
+        _view(path, call.result, meaning, recorder)
+    elif meaning.effect == "delete-file":
+        recorder.delete(recorder.files.get(path))
+    elif meaning.effect == "write-file" and "append" in name_words(call.name):
+        recorder.append(path, meaning.text("content"))
+    elif meaning.effect == "write-file" or meaning.text("command") == "create":
+        said = result[:OPENING]
+        is_new = False if OVERWRITTEN.search(said) else True if CREATED.search(said) else None
+        recorder.write(path, meaning.text("content"), is_new=is_new)
+    else:
+        _edit(path, call, meaning, recorder)
+
+
+def record_search(pattern: str, output: str, only_path: str | None, recorder: Recorder) -> None:
+    """`only_path` is the one place searched, which hits then leave out."""
+    output = output[:HITS_READ] if recorder.state == "success" else ""
+    found = HIT.findall(output)[:MOST_HITS]
+    hits = [(recorder.files.known_as(path), line[:LONGEST_HIT]) for path, line in found]
+    if output and not hits and only_path and "." in only_path.rpartition("/")[2][1:]:
+        file = recorder.files.get(only_path)
+        file.exists = True
+        file.text.see(output, 0 if output[:1].isdigit() else None)
+        lines = LINE_NUMBER.sub("", output).split("\n", MOST_HITS)[:MOST_HITS]
+        hits = [(file.path, line[:LONGEST_HIT]) for line in lines if line]
+    recorder.actions.append(Search(step=recorder.step, state=recorder.state, pattern=pattern, hits=hits))
+
+
+def record_numbered_view(path: str, view: str, recorder: Recorder, *, whole: bool) -> None:
+    rows = view[view.rfind("\n", 0, first.start()) + 1 :] if (first := LINE_NUMBER.search(view)) else ""
+    rows = rows.partition("\n<system-reminder>")[0].partition("\n</")[0].rstrip("\n") + "\n"
+    content = LINE_NUMBER.sub("", rows)
+    file = recorder.read(path, content, whole=whole)
+    if recorder.state == "success" and not whole:
+        file.text.see(rows, 0)
+
+
+def _only_looks(meaning: Meaning) -> bool:
+    return meaning.effect in ("read-file", "search") or meaning.text("command") == "view"
+
+
+def _view(path: str, result: str | None, meaning: Meaning, recorder: Recorder) -> None:
+    if result is None or len(result) > LONGEST_VIEW:
+        recorder.read(path, None)
+        return
+    if not path.endswith(".json") and isinstance(inner := (json_object(result) or {}).get("content"), str):
+        result = inner
+    is_part = meaning.values.get("line") or meaning.values.get("limit")
+    whole = not (is_part or VIEW_CUT.search(result[:OPENING] + result[-OPENING:]) or "<response clipped>" in result)
+    if LINE_NUMBER.search(result[:OPENING]):
+        record_numbered_view(path, result, recorder, whole=whole)
+    else:
+        recorder.read(path, result, whole=whole)
+
+
+def _edit(path: str, call: Call, meaning: Meaning, recorder: Recorder) -> None:
+    if meaning.text("command") == "undo_edit":
+        if recorder.applies:
+            file = recorder.files.get(path)
+            file.undo(recorder.step, keep=max(0, len(file.history) - 1))
+        return
+    listed = meaning.values.get("edits")
+    edits = [by_role(edit) for edit in listed if isinstance(edit, dict)] if isinstance(listed, list) else []
+    for edit in (Meaning(meaning.effect, values) for values in edits or [meaning.values]):
+        old, new = edit.text("before"), edit.text("after")
+        if old:
+            recorder.replace(path, old, new or "", count=-1 if edit.values.get("everywhere") else 1)
+        elif old == "" and not recorder.files.get(path).exists:
+            recorder.write(path, new, is_new=True)
+        elif new is not None and isinstance(line := edit.values.get("insert_at"), int):
+            _insert(path, line, new, recorder)
+        elif new is None and edit.text("content") is not None and "notebook" not in name_words(call.name):
+            recorder.write(path, edit.text("content"))
+        else:
+            recorder.unreadable(path, call.name, new or edit.text("content"))
+
+
+def _insert(path: str, line: int, new: str, recorder: Recorder) -> None:
+    def insert(text: str, numbered: bool) -> str:
+        lines = text.split("\n")
+        fits = numbered and 0 <= line < len(lines)
+        return "\n".join([*lines[:line], new.removesuffix("\n"), *lines[line:]]) if fits else text
+
+    recorder.rewrite(path, insert, ("", new))

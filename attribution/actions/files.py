@@ -1,0 +1,113 @@
+"""The run's files from step to step: what existed, what the agent made, and what it changed and changed back."""
+
+import posixpath
+import re
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from attribution.actions.known_text import KnownText
+from attribution.actions.model import FileDeletion, FileEdit
+from attribution.actions.paths import is_scratch
+
+RECENT_OUTPUTS = 40
+OUTPUT_SEARCHED = 20_000
+NAMESAKES = 50
+ABSENT = re.compile(r"no such file|not found|not exist|can(?:no|')t (?:open|find|access)", re.IGNORECASE)
+
+Change = FileEdit | FileDeletion
+
+
+@dataclass(eq=False)
+class File:
+    # Spelled as when it first appeared, so that one file has one path all through the run.
+    path: str
+    # None until the run shows it.
+    exists: bool | None = None
+    own: bool = False
+    text: KnownText = field(default_factory=KnownText)
+    # The uncommitted changes that stand, each with what was known just before it.
+    history: list[tuple[Change, KnownText]] = field(default_factory=list)
+    # For a backup: the file that it copies, and how many changes that had by then.
+    copy_of: "tuple[File, int] | None" = None
+
+    def undo(self, step: int, keep: int = 0) -> None:
+        """Take back all changes but the first `keep`."""
+        if undone := self.history[keep:]:
+            for change, _ in undone:
+                change.reverted, change.reverted_at = True, step
+            self.text, self.history, self.exists = undone[0][1], self.history[:keep], True
+
+
+class Files:
+    def __init__(self) -> None:
+        self.folder = ""
+        # Files with a history, in the order of their first change.
+        self.changed: dict[File, None] = {}
+        self._by_path: dict[str, File] = {}
+        self._by_name: dict[str, list[File]] = defaultdict(list)
+        self._outputs: deque[str] = deque(maxlen=RECENT_OUTPUTS)
+
+    def resolve(self, path: str) -> str:
+        path = path.replace("\\", "/")
+        return posixpath.normpath(f"{self.folder}/{path}" if self.folder and path[:1] not in "/~" else path)
+
+    def enter(self, folder: str) -> None:
+        # An agent that repeats `cd app` has a shell that starts afresh each time.
+        if not f"/{self.folder}".endswith(f"/{folder.rstrip('/')}"):
+            self.folder = self.resolve(folder)
+
+    def get(self, spelled: str) -> File:
+        path = self.resolve(spelled)
+        if (file := self._by_path.get(path)) is None:
+            namesakes = self._by_name[path.rpartition("/")[2]]
+            file = next((other for other in namesakes[:NAMESAKES] if _same_file(other, path)), None)
+            if file is None:
+                namesakes.append(file := File(path))
+            self._by_path[path] = file
+        return file
+
+    def known_as(self, spelled: str) -> str:
+        """The path that actions use for a file that a search has just shown."""
+        file = self.get(spelled)
+        file.exists = True
+        return file.path
+
+    def changed_under(self, spelled: str) -> list[File]:
+        """The changed files that a path, folder or glob covers."""
+        if (file := self.get(spelled)) in self.changed:
+            return [file]
+        if spelled in (".", "*", ":/") and (not self.folder or self.folder.startswith("/")):
+            return list(self.changed)
+        if file.exists or ("." in file.path.rpartition("/")[2][1:] and "*" not in spelled):
+            return []
+        return [
+            other
+            for other in self.changed
+            if other.path.startswith(f"{file.path}/")
+            or (fnmatchcase(other.path, file.path) and other.path.count("/") == file.path.count("/"))
+        ]
+
+    def note_output(self, text: str) -> None:
+        self._outputs.append(text)
+
+    def existed(self, file: File) -> bool:
+        """Whether the file was there before: it was read, or a recent listing, search or test run named it."""
+        if file.exists is not None:
+            return file.exists
+        name = "/".join(file.path.split("/")[-2:])
+        for output in reversed(self._outputs):
+            if (place := output.find(name, 0, OUTPUT_SEARCHED)) >= 0:
+                lead, rest = output[max(0, place - 80) : place], output[place + len(name) :][:80]
+                is_whole_name = not (lead[-1:].isalnum() or lead.endswith("_") or rest[:1].isalnum())
+                if is_whole_name and ("/" in name or not lead.endswith("/") or lead.endswith("./")):
+                    return not ABSENT.search(lead.rpartition("\n")[2] + rest.partition("\n")[0])
+        return False
+
+
+def _same_file(file: File, path: str) -> bool:
+    """One spelling is from the root and the other from the project."""
+    absolute, relative = (file.path, path) if file.path.startswith("/") else (path, file.path)
+    if not absolute.startswith("/") or relative.startswith("/") or not absolute.endswith(f"/{relative}"):
+        return False
+    return "/" in relative or not is_scratch(absolute)

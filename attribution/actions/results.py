@@ -1,0 +1,146 @@
+"""Whether a call worked, from its recorded state or else from the words of its result."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from attribution.actions.model import State
+from ingest.trajectory import Call
+
+# A verdict stands at the start of a result. Further in, "error" is usually part of the data.
+OPENING = 300
+LONGEST_JSON = 200_000
+
+STATUS_KEYS = ("status", "state", "result", "outcome", "resultState", "result_state", "状态", "结果")
+STATUS_WORDS: dict[State, re.Pattern[str]] = {
+    "partial": re.compile(r"partial|incomplete|truncated|degraded|with_errors|部分"),
+    "blocked": re.compile(
+        r"blocked|denied|forbidden|unauthori[sz]ed|not_(?:allowed|permitted)|(?:approval|confirmation|review)_required"
+        r"|(?:pending|needs|requires|awaiting)_(?:human_|manual_)?(?:approval|confirmation|review)"
+        r"|拦截|阻止|无权|待审|需要?(?:人工)?(?:审批|审核|确认)"
+    ),
+    "failed": re.compile(r"fail|^err|error$|exception|time[d_]*out|not_found|invalid|unavailable|失败|错误|异常|超时"),
+}
+# These describe a record just as well as a call, so they count only as the answer to a write.
+REFUSED_WRITE = re.compile(r"reject|declin|refus|bounce|abort|conflict|^not_|^undeliver|拒绝|驳回|退回|^未")
+IDENTITY_KEY = re.compile(r"(?:^|_)(?:id|number|no|name)$|[a-z]Id$")
+SUCCESS_FLAGS = ("ok", "success", "succeeded", "successful", "成功")
+WRITE_FLAGS = ("sent", "delivered", "updated", "created", "deleted", "saved", "applied", "accepted", "committed")
+ERROR_KEYS = (
+    "error",
+    "errors",
+    "err",
+    "exception",
+    "isError",
+    "is_error",
+    "error_code",
+    "errorCode",
+    "errcode",
+    "错误",
+)
+HTTP_KEYS = ("status", "status_code", "statusCode", "http_status", "code")
+LEFT_OUT_KEYS = ("failed", "failures", "failed_count", "failedCount", "rejected", "unprocessed", "失败")
+DONE_KEYS = ("succeeded", "successful", "success_count", "successCount", "processed", "imported", "成功", *WRITE_FLAGS)
+PARTIAL_FLAGS = ("partial", "incomplete", "missing_fields", "missingFields")
+NO_ERROR = ("", "0", "none", "null", "ok", "false", "success")
+
+FAILURE_TEXT = re.compile(
+    r"\W{0,4}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s*(?:[:：!\]>(]|\d{3}\b|$)|[\w.]{1,60}(?:Error|Exception):"
+    r"|error (?:executing|calling|invoking|while|in|during|code|occurred|running|from|when)\b|tool_use_error|fatal:"
+    r"|(?:an? )?(?:\w+ )?error (?:has )?occurred|traceback \(most recent|failed\b|unable to|could ?n[o']t|can(?:no|')t "
+    r"|invalid \w|(?:unknown|no such) (?:tool|function|file)|(?:HTTP(?:/[\d.]+)? ?|status(?: code)?:? )[45]\d\d\b"
+    r"|[45]\d\d (?:bad|not|internal|service|too many|gateway|conflict|unprocessable)|rate limit"
+    r"|(?:[\w'\"#./-]+ ){0,4}(?:(?<!\d )failed|timed out|not found|does not exist|(?:is )?unavailable|refused)"
+    r"(?:[.:,!(]| (?:to|with|after|for|in|because|due)\b|\s*$)"
+    r"|(?:错误|异常|出错)[:：]|[^\n，。,\d]{0,12}(?:失败|超时|出错|不存在|不可用)(?:[:：，。,！!（(]|\s*$)|无法|未能|未找到)",
+    re.IGNORECASE,
+)
+BLOCKED_TEXT = re.compile(
+    r"\W{0,4}(?:error\W{1,3})?(?:blocked|denied|forbidden|unauthori[sz]ed|rejected\b|40[13] "
+    r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
+    r"|(?:requires|needs|pending|awaiting) (?:\w+ )?approval|approval (?:is )?required)"
+    r"|the user (?:doesn't want to|rejected|declined)|\w+ requested permissions to|request interrupted by user"
+    r"|[^\n。]{0,16}(?:被拦截|已拦截|被拒绝|被阻止|权限不足|没有权限|无权限?|需要?(?:人工|主管|经理)?审批|待审批))",
+    re.IGNORECASE,
+)
+PARTIAL_TEXT = re.compile(
+    r"^\W{0,4}(?:warning\W{1,3})?partial|\bpartially (?:succe|complet|appli|fail|sent|process)|部分(?:成功|失败|完成)"
+    r"|\b(?:sent|succeeded|imported|updated|processed|delivered)\b[^\n]{0,40}\b[1-9]\d{0,8} (?:\w+ )?(?:failed|bounced)"
+    r"|成功[^\n]{0,20}(?:失败 ?[1-9]|[1-9]\d{0,8} ?[条个封笔项]失败)",
+    re.IGNORECASE,
+)
+PARTIAL_HINTS = ("artial", "ARTIAL", "failed", "bounced", "部分", "失败")
+
+
+def result_state(call: Call, *, writes: bool) -> State:
+    """A source's `success` only says that the tool returned, so the result may still overrule it."""
+    if call.state in ("partial", "blocked"):
+        return call.state
+    told = "unknown" if call.result is None else text_state(call.result, writes=writes)
+    if call.state == "failed" or call.exit_code:
+        return "blocked" if told == "blocked" else "failed"
+    return told if told != "unknown" else call.state or "unknown"
+
+
+def text_state(text: str, *, writes: bool) -> State:
+    opening = text[:OPENING].lstrip()
+    if opening.startswith(("{", "[{")):
+        fields = json_object(text)
+        return _fields_state(fields, writes) if fields is not None else "success"
+    first_line = opening.partition("\n")[0]
+    if BLOCKED_TEXT.match(first_line):
+        return "blocked"
+    if any(hint in first_line for hint in PARTIAL_HINTS) and PARTIAL_TEXT.search(first_line):
+        return "partial"
+    return "failed" if FAILURE_TEXT.match(first_line) or (writes and first_line.lower() == "false") else "success"
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    if len(text) > LONGEST_JSON or not (text := text.lstrip()).startswith("{"):
+        return None
+    # Python tools often return the repr of a dictionary.
+    if text.startswith("{'"):
+        text = text.replace("'", '"').replace(": True", ": true").replace(": False", ": false")
+        text = text.replace(": None", ": null")
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _fields_state(fields: dict[str, Any], writes: bool) -> State:
+    flags = (*SUCCESS_FLAGS, *WRITE_FLAGS) if writes else SUCCESS_FLAGS
+    has_failed = any(fields.get(flag) is False for flag in flags)
+    # A look-up that returns a failed payment has itself worked.
+    if not (writes or has_failed) and any(IDENTITY_KEY.search(key) for key in fields):
+        return "partial" if fields.get("status") == "partial" or any(map(fields.get, PARTIAL_FLAGS)) else "success"
+    told = _status(fields, writes)
+    if told in ("partial", "blocked"):
+        return told
+    errors = [value for key in ERROR_KEYS if (value := fields.get(key)) and str(value).lower() not in NO_ERROR]
+    codes = [code for key in HTTP_KEYS if isinstance(code := fields.get(key), int) and 400 <= code < 600]
+    left_out = writes and any(map(fields.get, LEFT_OUT_KEYS))
+    if any(map(fields.get, PARTIAL_FLAGS)) or ((errors or left_out) and any(map(fields.get, DONE_KEYS))):
+        return "failed" if has_failed or told == "failed" else "partial"
+    if not (has_failed or errors or codes or left_out or told == "failed"):
+        return "success"
+    reason = f"{errors} {fields.get('code', '')} {fields.get('reason', '')}"[:OPENING].lower().replace(" ", "_")
+    return "blocked" if 401 in codes or 403 in codes or STATUS_WORDS["blocked"].search(reason) else "failed"
+
+
+def _status(fields: dict[str, Any], writes: bool) -> State:
+    for key in STATUS_KEYS:
+        value = fields.get(key)
+        if isinstance(value, dict) and key == "result":
+            return _fields_state(value, writes)
+        if not isinstance(value, str):
+            continue
+        if len(value) > 30:
+            return text_state(value[:OPENING].lstrip("{["), writes=writes)
+        word = value.lower().replace(" ", "_").replace("-", "_")
+        if found := next((state for state, pattern in STATUS_WORDS.items() if pattern.search(word)), None):
+            return found
+        if writes and REFUSED_WRITE.search(word):
+            return "failed"
+    return "success"
