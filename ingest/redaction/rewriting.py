@@ -1,0 +1,136 @@
+"""Rewriting the text inside JSON data, structs and JSON inside strings. What is unchanged is not copied."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from operator import is_
+from typing import Any, NamedTuple
+
+import msgspec
+
+# Fields of the model that name or classify a thing. Records are joined and filtered by them.
+STRUCTURAL_FIELDS = frozenset(
+    """id run_id task_id request_id object_id revision model_turn_id proposed_by_model_turn_id
+    consumed_by_model_turn_id format kind name actor thread state status stage level outcome timeout_owner
+    family version provider model operation code call_fence""".split()  # noqa: SIM905
+)
+_OPENS_JSON = re.compile(r'\s*[\[{"]')
+_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++', re.DOTALL)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    replacement: str
+
+
+class Digits(str):
+    """A number of JSON text, as it was spelled there."""
+
+    __slots__ = ()
+
+
+def splice(text: str, spans: Iterable[Span]) -> str:
+    """Replace the spans. Those that overlap are removed together, under the replacement of the first and longest."""
+    parts: list[str] = []
+    place = 0
+    for start, end, replacement in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if start >= place:
+            parts += text[place:start], replacement
+        place = max(place, end)
+    return "".join((*parts, text[place:])) if parts else text
+
+
+class Rewriter:
+    """Walks a value. Subclasses say what becomes of its text and numbers."""
+
+    kept_fields: frozenset[str] = frozenset()
+
+    def text(self, text: str) -> str:
+        raise NotImplementedError
+
+    def number(self, number: float) -> Any:
+        return number
+
+    def entries(self, mapping: dict[Any, Any]) -> list[Any]:
+        return [self.walk(entry) for entry in mapping.values()]
+
+    def elements(self, sequence: list[Any] | tuple[Any, ...]) -> list[Any]:
+        return [self.walk(element) for element in sequence]
+
+    def walk(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if not value or value is True:
+            return value
+        if isinstance(value, dict):
+            return self._mapping(value)
+        if isinstance(value, list | tuple):
+            elements = self.elements(value)
+            return value if all(map(is_, elements, value)) else getattr(value, "_make", type(value))(elements)
+        if isinstance(value, msgspec.Struct):
+            return self._struct(value)
+        return self.number(value) if isinstance(value, int | float) else value
+
+    def inside_json(self, text: str) -> str | None:
+        """Rewrite JSON text value by value, so that it stays valid and keeps its layout. None if it is not JSON."""
+        if not _OPENS_JSON.match(text):
+            return None
+        try:
+            old = _DECODER.decode(text)
+            if (new := self.walk(old)) is old:
+                return text
+            scalars = zip(_SCALAR.finditer(text), _scalars(old), _scalars(new), strict=True)
+            spans = [Span(*at.span(), _spelled(now, at[0])) for at, was, now in scalars if now is not was]
+        except (ValueError, RecursionError):
+            return None
+        return splice(text, spans)
+
+    def _mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        keys, entries = [self.walk(key) for key in mapping], self.entries(mapping)
+        if all(map(is_, keys, mapping)) and all(map(is_, entries, mapping.values())):
+            return mapping
+        rewritten: dict[Any, Any] = {}
+        for key, entry in zip(keys, entries, strict=True):
+            # Two keys may have become one marker, and neither entry may be lost.
+            while key in rewritten:
+                key = f"{key} ({len(rewritten) + 1})"
+            rewritten[key] = entry
+        return rewritten
+
+    def _struct(self, struct: msgspec.Struct) -> msgspec.Struct:
+        changes = {}
+        for name, old in zip(struct.__struct_fields__, msgspec.structs.astuple(struct), strict=True):
+            if old and name not in self.kept_fields and (new := self.walk(old)) is not old:
+                changes[name] = new
+        return msgspec.structs.replace(struct, **changes) if changes else struct
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key would hide a value")
+    return mapping
+
+
+_DECODER = json.JSONDecoder(
+    strict=False, object_pairs_hook=_without_repeats, parse_int=Digits, parse_float=Digits, parse_constant=Digits
+)
+
+
+def _scalars(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        for key, entry in value.items():
+            yield key
+            yield from _scalars(entry)
+    elif isinstance(value, list):
+        for element in value:
+            yield from _scalars(element)
+    else:
+        yield value
+
+
+def _spelled(scalar: str, original: str) -> str:
+    if isinstance(scalar, Digits):
+        return scalar
+    # A lone surrogate that was written as an escape has to stay one.
+    return json.dumps(scalar, ensure_ascii=original.isascii()).encode(errors="backslashreplace").decode()

@@ -1,0 +1,186 @@
+"""Removing secrets, and values that no database takes, before anything is stored or shown."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from operator import is_
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from ingest.redaction import finding, judging, vocabulary
+from ingest.redaction.judging import Name
+from ingest.redaction.rewriting import STRUCTURAL_FIELDS, Digits, Rewriter, Span, splice
+
+T = TypeVar("T")
+MARKER = re.compile(r"\[REDACTED:[\w-]+\]")
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]+\s*")
+_MSGPACK_INTEGERS = range(-(2**63), 2**64)
+# Keys, roles and names repeat endlessly, so short texts with nothing in them are remembered.
+_SHORT, _MAX_REMEMBERED = 80, 20_000
+_clean: set[str] = set()
+# A marker can uncover a word's edge, and so another secret. Real text settles in the first round.
+_MAX_ROUNDS = 5
+
+
+def marker(kind: str) -> str:
+    return f"[REDACTED:{kind}]"
+
+
+def redact(value: T) -> T:
+    """Redact every string in text, JSON data or a struct, however deeply nested. What is unchanged is not copied."""
+    return redact_and_list(value)[0]
+
+
+def redact_and_list(value: T) -> tuple[T, dict[str, str]]:
+    """The redacted value, and the kind of each secret that was in it."""
+    secrets: dict[str, str] = {}
+    for _ in range(_MAX_ROUNDS):
+        recogniser = _Recogniser()
+        value = recogniser.walk(value)
+        if not recogniser.secrets:
+            break
+        secrets |= recogniser.secrets
+        if echoes := _Echoes(recogniser.secrets):
+            value = echoes.walk(value)
+    return value, secrets
+
+
+class _Recogniser(Rewriter):
+    """Removes the secrets that their shape, name or surroundings give away."""
+
+    def __init__(self) -> None:
+        self.secrets: dict[str, str] = {}
+
+    def text(self, text: str) -> str:
+        is_short = len(text) <= _SHORT
+        if is_short and text in _clean:
+            return text
+        try:
+            encoded = text.encode()
+        except UnicodeEncodeError:
+            encoded = b"\0"
+        if 0 in encoded:
+            return self.text(_UNSTORABLE.sub("\ufffd", text))
+        if detectors := finding.detectors_for(encoded):
+            if (rewritten := self.inside_json(text)) is not None:
+                return rewritten
+            found = finding.find(text, detectors)
+            return splice(text, [Span(start, end, self._remove(text[start:end], kind)) for start, end, kind in found])
+        if is_short:
+            if len(_clean) > _MAX_REMEMBERED:
+                _clean.clear()
+            _clean.add(text)
+        return text
+
+    def number(self, number: float) -> Any:
+        if isinstance(number, float):
+            return number if math.isfinite(number) else None
+        return number if _MSGPACK_INTEGERS.start <= number < _MSGPACK_INTEGERS.stop else str(Decimal(number))
+
+    def entries(self, mapping: dict[Any, Any]) -> list[Any]:
+        entries = []
+        for key, entry in mapping.items():
+            if key in ("value", "Value"):
+                key = next((mapping[label] for label in vocabulary.NAME_KEYS if label in mapping), key)
+            name = _name(key)
+            entries.append(self._named(name, entry) if name else self.walk(entry))
+        return entries
+
+    def elements(self, sequence: list[Any] | tuple[Any, ...]) -> list[Any]:
+        """An element may be named by the one before it: a flag, a header, or the line that opens a private key."""
+        elements = []
+        before, is_in_key = "", False
+        for element in sequence:
+            if not isinstance(element, str):
+                elements.append(self._named(name, element) if (name := _flag(before)) else self.walk(element))
+                before = ""
+                continue
+            if is_in_key and _KEY_LINE.fullmatch(element):
+                elements.append(self._remove(element, "private-key"))
+                continue
+            name = _flag(before) if not element.startswith("-") else None
+            if before and len(sequence) == 2 and judging.looks_generated(element[judging.scheme_length(element) :]):
+                name = _name(before)
+            elements.append(self._named(name, element) if name else self.text(element))
+            before, is_in_key = element, element.startswith("-----BEGIN") and "PRIVATE KEY" in element
+        return elements
+
+    def _named(self, name: Name, value: Any) -> Any:
+        if isinstance(value, list):
+            elements = [self._named(name, element) for element in value]
+            return value if all(map(is_, elements, value)) else elements
+        if isinstance(value, Digits) or type(value) is int:
+            digits = str(self.walk(value))
+            is_code = name.is_certain and digits.isdigit() and len(digits) >= 4
+            return self._remove(digits, name.kind) if is_code else self.walk(value)
+        rewritten = self.walk(value)
+        if not isinstance(value, str) or MARKER.fullmatch(rewritten.strip()):
+            return rewritten
+        scheme = judging.scheme_length(rewritten)
+        if judging.is_secret(name, rewritten[scheme:]):
+            return rewritten[:scheme] + self._remove(rewritten[scheme:], name.kind)
+        return rewritten
+
+    def _remove(self, secret: str, kind: str) -> str:
+        return marker(self.secrets.setdefault(secret, kind))
+
+
+def _name(key: Any) -> Name | None:
+    return judging.secret_name(key) if isinstance(key, str) and len(key) <= judging.MAX_NAME_LENGTH else None
+
+
+def _flag(word: str) -> Name | None:
+    return _name(word) if word.startswith("--") else None
+
+
+class _Echoes(Rewriter):
+    """Removes secrets that were recognised in one place from the places where they stand bare."""
+
+    kept_fields = STRUCTURAL_FIELDS
+    _PREFIX = 6
+    # Up to this many secrets, looking for each in turn is the fastest way to pass over a text.
+    _FEW = 24
+
+    def __init__(self, secrets: dict[str, str]) -> None:
+        self.kinds = {
+            spelling: kind
+            for secret, kind in secrets.items()
+            if judging.is_distinctive(secret)
+            for spelling in (secret, unquote(secret), json.dumps(secret)[1:-1])
+            if len(spelling) >= self._PREFIX
+        }
+        lengths = defaultdict(set)
+        for secret in self.kinds:
+            lengths[secret[: self._PREFIX]].add(len(secret))
+        self.lengths = {prefix: sorted(found, reverse=True)[: self._FEW] for prefix, found in lengths.items()}
+        initials = re.escape("".join(sorted({secret[0] for secret in self.kinds})))
+        self.starts = rf"[{initials}](?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=\\u[0-9a-f]{{4}}.)|(?<=-p.))"
+
+    def __bool__(self) -> bool:
+        return bool(self.kinds)
+
+    def text(self, text: str) -> str:
+        may_be_escaped = "\\" in text and text[0] in '[{"'
+        if len(self.kinds) <= self._FEW and not may_be_escaped and not any(secret in text for secret in self.kinds):
+            return text
+        rewritten = self.inside_json(text)
+        return splice(text, self._spans(text)) if rewritten is None else rewritten
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        end = 0
+        for match in re.finditer(self.starts, text):
+            if (start := match.start()) < end:
+                continue
+            for length in self.lengths.get(text[start : start + self._PREFIX], ()):
+                following = text[start + length : start + length + 1]
+                if not (following.isalnum() and following.isascii()) and (
+                    kind := self.kinds.get(text[start : start + length])
+                ):
+                    end = start + length
+                    yield Span(start, end, marker(kind))
+                    break
