@@ -31,6 +31,8 @@ _BARE = re.compile(
 )
 _COOKIES = re.compile(r"""[^\s"'`\\;]++(?:; ?[^\s"'`\\;=]++=[^\s"'`\\;]*+)*+""")
 _LINE_END = re.compile(r"""[ \t]*(?:$|[\r\n#]|\\+[nr]|\\*")""")
+_LAST_ARGUMENT = re.compile(r"""\\*["']\)""")
+_MORE_PROSE = re.compile(r" [a-z]+ [a-z]+\b|[,.]")
 _CODE = re.compile(r"[A-Za-z_][\w.]*(?:\(|$)|[*&!@:$-]+[A-Za-z_.]+$|[=>]")
 _NAMES_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key|[_.]")
 _KEY_BREAK = r"(?:\s|\\+[nr])"
@@ -41,7 +43,7 @@ _KEY_BODY = re.compile(
     rf"(?:(?:\r?\n|\\+n){_KEY_LINE}++(?=$|[\r\n\"\\.…]))?"
 )
 # Matched against the text reversed, from an END line whose BEGIN was cut off.
-_KEY_TAIL = re.compile(r"(?:\s|[nr]\\+)*+[A-Za-z0-9+/=]++(?:(?:\s|\\+r?)++[A-Za-z0-9+/=]{16,}+)*+(?<!n(?=\\))")
+_KEY_TAIL = re.compile(r"(?:\s|[nr]\\+)*+[A-Za-z0-9+/=]++(?:(?:\s|\\+r?)++[A-Za-z0-9+/=]{16,}+)*+")
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{16}")
 _MAX_KEY_LENGTH = 16_000
 # A longer run of value characters is read once, however many names stand inside it.
@@ -53,7 +55,7 @@ def _shaped(kind: str, text: str, matches: Iterator[Any]) -> Iterator[Found]:
         value = match.group(1)
         is_slug = value.islower() and judging.is_words(value) and value.count("-") > 2
         if not is_slug and "xxxxx" not in value.lower()[:16] + value.lower()[-5:] and "your" not in value[:12]:
-            yield Found(*match.span(1), kind)
+            yield Found(match.start(1), match.end(1), kind)
 
 
 def _placed(kind: str, text: str, matches: Iterator[Any]) -> Iterator[Found]:
@@ -71,7 +73,7 @@ def _basic(text: str, matches: Iterator[Any]) -> Iterator[Found]:
         except (binascii.Error, UnicodeDecodeError):
             continue
         if ":" in pair and pair.isprintable():
-            yield Found(*match.span(1), "credentials")
+            yield Found(match.start(1), match.end(1), "credentials")
 
 
 def _private_keys(text: str, matches: Iterator[Any]) -> Iterator[Found]:
@@ -133,9 +135,7 @@ def _is_assigned(text: str, spelled: str, joint: str, value: _Value) -> bool:
     word, following = text[value.start : value.end], text[value.end : value.end + 1]
     if joint.rstrip().endswith(","):
         # As in `setenv("API_KEY", "...")`, and unlike a list of field names.
-        return (
-            value.is_quoted and judging.looks_generated(word) and following + text[value.end + 1 :][:1] in ('")', "')")
-        )
+        return judging.looks_generated(word) and bool(_LAST_ARGUMENT.match(text, value.end))
     if joint.startswith(">"):
         return text.startswith("</", value.end)
     if value.is_quoted:
@@ -159,8 +159,10 @@ def _is_assigned(text: str, spelled: str, joint: str, value: _Value) -> bool:
 
 def _is_flag_value(text: str, spelled: str, joint: str, value: _Value) -> bool:
     word = text[value.start : value.end]
-    is_help = word.startswith("-") or (word.isalpha() and (word.isupper() or len(word) < 7))
-    return value.is_quoted or not (is_help or _NAMES_A_SECRET.search(word) and judging.is_words(word))
+    is_help = word.startswith("-") or (
+        word.isalpha() and (word.isupper() or len(word) < 7 or _MORE_PROSE.match(text, value.end))
+    )
+    return value.is_quoted or not (is_help or (_NAMES_A_SECRET.search(word) and judging.is_words(word)))
 
 
 def _is_told(text: str, spelled: str, joint: str, value: _Value) -> bool:
@@ -179,7 +181,7 @@ def _is_told(text: str, spelled: str, joint: str, value: _Value) -> bool:
         return judging.is_mixed(word) and len(word) >= 7 and word[0].isalpha() and not _NAMES_A_SECRET.search(word)
     if word.isdigit():
         return len(word) >= 4
-    return len(word) >= 6 and (judging.is_mixed(word) or (is_linked and not joint.isascii())) and not word[1] == "-"
+    return len(word) >= 6 and (judging.is_mixed(word) or (is_linked and not joint.isascii())) and word[1] != "-"
 
 
 def _named(is_literal: Callable[[str, str, str, _Value], bool], text: str, matches: Iterator[Any]) -> Iterator[Found]:

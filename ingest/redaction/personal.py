@@ -23,12 +23,15 @@ _NOT_EMAIL = re.compile(r"^git@|\.(?:png|jpe?g|gif|svg|webp|js|css|py|service|T)
 _PHONES = (
     rf"(?:(?:{_PLUS}|00)?86{GAP}?)?[1１][3-9３-９]\d{GAP}?\d{{4}}{GAP}?\d{{4}}",  # Chinese mobile
     rf"(?:0[1-9]\d{{1,2}}\\{{0,4}}-|{_OPEN}0[1-9]\d{{1,2}}{_CLOSE} ?)\d{{3,4}}{GAP}?\d{{4}}",  # Chinese landline
-    rf"(?:(?:{_PLUS})?1{GAP}?)?(?:{_OPEN}[2-9]\d\d{_CLOSE}{GAP}?|[2-9]\d\d{GAP})\d{{3}}(?! ){GAP}\d{{4}}",  # North America
+    rf"(?:(?:{_PLUS})?1{GAP}?)?(?:{_OPEN}[2-9]\d\d{_CLOSE}{GAP}?|[2-9]\d\d{GAP})\d{{3}}{GAP}\d{{4}}",  # North America
     rf"{_PLUS}[1-9](?:(?:{GAP}?{_OPEN}|{_CLOSE}{GAP}?|(?!\.){GAP})?\d){{9,14}}",  # international
 )
 _CARD = rf"[2-6]\d{{3}}(?:\d{{10,15}}|(?:{GAP}\d{{4}}){{3}}(?:{GAP}\d{{3}}(?![/\d]))??|{GAP}\d{{6}}{GAP}\d{{4,5}})"
 _CARD_ISSUERS = re.compile(r"4\d{15}(?:\d{3})?|(?:5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}")
-_IDENTITY = rf"[1-9]\d{{5}} ?(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01]) ?\d{{3}}[\dXx]|\d{{3}}\\{{0,4}}-\d\d\\{{0,4}}-\d{{4}}"
+_IDENTITY = (
+    r"[1-9]\d{5} ?(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01]) ?\d{3}[\dXx]"  # Chinese resident
+    r"|\d{3}\\{0,4}-\d\d\\{0,4}-\d{4}"  # US social security
+)
 _ADDRESS = r"(?<!version )(?<!==)(?:\d{1,3}\.){3}\d{1,3}|(?<!:)(?:[0-9A-Fa-f]{0,4}:){2,7}[0-9A-Fa-f]{1,4}"
 
 # Digits that could be anything are personal when they are called so, by a key or by the words before them.

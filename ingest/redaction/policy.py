@@ -73,7 +73,7 @@ def _compiled(pattern: str) -> Any:
     except (re2.error, UnicodeEncodeError) as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
         raise PolicyError(
-            f"the pattern `{pattern}` is not valid: {cause}. Patterns use RE2, which has no look-around or back-references"
+            f"the pattern `{pattern}` is not valid: {cause}. RE2 syntax has no look-around or back-references"
         ) from error
     if any(not match.group() for probe in _EMPTY_MATCH_PROBES for match in compiled.finditer(probe)):
         raise PolicyError(f"the pattern `{pattern}` matches the empty string; make it need at least one character")

@@ -92,9 +92,9 @@ class _Mentions(Rewriter):
     def _spans(self, text: str) -> Iterator[Span]:
         found = list(personal.mentions(text, _KINDS))
         for match in _DIGIT_RUN.finditer(text):
-            for kind in ("phone", "card", "identity-number"):
-                if self.known.get(_identity(match[0], kind)) == kind:
-                    found.append(Mention(*match.span(), kind))
+            found += (
+                Mention(*match.span(), kind) for kind in _KINDS if self.known.get(_identity(match[0], kind)) == kind
+            )
         place = 0
         for start, end, kind in sorted(found, key=lambda mention: (mention.start, -mention.end)):
             if start >= place:

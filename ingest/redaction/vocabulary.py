@@ -49,12 +49,12 @@ _ARGUMENT = r"""[^\s"'`\\]"""
 _SAME_COMMAND = r"\b[^\n|;&]*?[ \t]"
 SETTINGS = {
     "password": (
-        r"""(?:://|:\\/\\/)[^\s:/@"'\\]*:([^\s/"'`\\,<>]+)@[\w\[${]""",
+        r"""(?:://|:\\/\\/)(?:\[REDACTED:[\w-]+\]|[^\s:/@"'\\\[]*):([^\s/"'`\\,<>]+)@[\w\[${]""",
         rf"""(?:curl|wget){_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?(?:{_QUOTE})?[^\s:"']+:({_ARGUMENT}+)""",
         rf"(?:mysql|mysqldump|mysqladmin|mariadb){_SAME_COMMAND}-p(?:{_QUOTE})?({_ARGUMENT}+)",
         rf"(?:sshpass -p ?|(?:docker login|mongosh){_SAME_COMMAND}-p |redis-cli{_SAME_COMMAND}-a )"
         rf"(?:{_QUOTE})?({_ARGUMENT}+)",
-        rf"""(?i:identified by|(?:with|encrypted|login) password) \\*'([^\s"'\\]+)""",
+        r"""(?i:identified by|(?:with|encrypted|login) password) \\*'([^\s"'\\]+)""",
         r"\blogin \S+\s+password ([^\s\"'\\]+)",
     ),
     "token": (
@@ -84,8 +84,8 @@ ASSIGNMENT = (
     rf"(?i)({_NAME_END})(?:(?:{_QUOTE}\]?|\*\*)?{_GAP}*(?:: ?(?:str|string) ?=|:=|=>|[:=]|{_COLON})(?:\*\* )?|>|"
     rf"{_QUOTE},){_GAP}*"
 )
-FLAG = rf"(?i)(?:--|\bENV |\bset )[\w.-]*?({_NAME_END}) +"
-_ENGLISH_LINK = r"(?: (?:for|of|on) [^\s\"]+(?: [^\s\"]+){0,3}?)?(?: (?:is|was|to|will be)(?: now| set to)?:?)? +"
+FLAG = rf"(?i)(?:--|\bENV |\bconfig(?:ure)? set )[\w.-]*?({_NAME_END}) +"
+_ENGLISH_LINK = r"(?:(?: (?:for|of|on)(?: [\w@.-]+){1,4}?)?(?::| (?:is|was|to|will be)(?: now| set to)?:?))? +"
 _CHINESE_LINK = _also_escaped("是|为|為|改成|改为|修改为|设为|设置为|设置成|重置为|更新为|换成|就是|已重置为|已改为")
 PROSE = (
     rf"(?i)(pass(?:word|phrase|code)|(?:api|access|secret)[ _]?key|secret|token|{_CHINESE_NAME})"
