@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from attribution.actions.checks import CheckKind, verdict
 from attribution.actions.file_tools import file_tool_state, read_file_tool
-from attribution.actions.meanings import meaning_of
-from attribution.actions.model import Action, BusinessCall, State
+from attribution.actions.meanings import Meaning, meaning_of
+from attribution.actions.model import Action, BusinessCall, Check, State
 from attribution.actions.recording import Recorder
 from attribution.actions.results import result_state
+from attribution.actions.scripts import read_script
+from attribution.actions.shell.output import read_output
+from attribution.actions.shell.session import Shell
 from attribution.rule_settings import RuleSettings
 from ingest.trajectory import PERSON, Call, Run
 
@@ -33,7 +37,7 @@ class Activity:
 
 def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | None = None) -> Activity:
     """From step `assume_applied_from` on, an edit with no result counts as applied, as the grader needs."""
-    recorder = Recorder()
+    shell = Shell(recorder := Recorder())
     states: dict[int, State] = {}
     for number, step in run.numbered():
         if (call := step.call) is None:
@@ -43,19 +47,40 @@ def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | N
             continue
         recorder.step = number
         is_assumed = call.result is None and assume_applied_from is not None and number >= assume_applied_from
-        states[number] = _read_call(call, settings, recorder, is_assumed)
+        states[number] = _read_call(call, meaning_of(call, settings), shell, is_assumed)
         recorder.files.note_output(call.result or "")
     return Activity(run, settings, recorder.actions, states)
 
 
-def _read_call(call: Call, settings: RuleSettings, recorder: Recorder, is_assumed: bool) -> State:
-    meaning = meaning_of(call, settings)
-    if meaning.effect in FILE_EFFECTS:
+def _read_call(call: Call, meaning: Meaning, shell: Shell, is_assumed: bool) -> State:
+    recorder, effect = shell.recorder, meaning.effect
+    if effect == "shell":
+        return shell.read(call, meaning, is_assumed=is_assumed)
+    if effect in FILE_EFFECTS:
         state = file_tool_state(call, meaning)
         recorder.state = "success" if is_assumed else state
         read_file_tool(call, meaning, recorder)
         return state
-    state = result_state(call, writes=meaning.effect != "read")
-    if meaning.effect == "read" or meaning.effect == "write" or meaning.effect == "unknown":
-        recorder.actions.append(BusinessCall(step=recorder.step, state=state, tool=call.name, effect=meaning.effect))
+    if effect == "test" or effect == "build":
+        return _read_check(effect, call, call.name, recorder)
+    if effect == "python":
+        source = meaning.text("content") or meaning.text("command") or ""
+        state = _read_check("script", call, source, recorder)
+        recorder.state = "success" if is_assumed else state
+        read_script(source, [], recorder, is_node=False)
+        return state
+    state = result_state(call, writes=effect in ("write", "unknown"))
+    if effect == "read" or effect == "write" or effect == "unknown":
+        recorder.actions.append(BusinessCall(step=recorder.step, state=state, tool=call.name, effect=effect))
+    return state
+
+
+def _read_check(kind: CheckKind, call: Call, command: str, recorder: Recorder) -> State:
+    """A tool that runs the tests, the build or a piece of code, with no shell in between."""
+    output, told = read_output(call), result_state(call, writes=True)
+    coded: State = "unknown" if output.exit_code is None else "failed" if output.exit_code else "success"
+    state, line = verdict(kind, output.text or "", coded)
+    if state == "unknown" or told == "blocked":
+        state = "failed" if told == "partial" else told
+    recorder.actions.append(Check(step=recorder.step, state=state, kind=kind, command=command, verdict=line))
     return state

@@ -8,6 +8,7 @@ from attribution.actions.model import Search, State
 from attribution.actions.patches import read_patch
 from attribution.actions.recording import Recorder
 from attribution.actions.results import OPENING, json_object, result_state
+from attribution.actions.substitution import LONGEST_TEXT
 from ingest.trajectory import Call
 
 EDIT_REFUSED = re.compile(
@@ -27,7 +28,6 @@ HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
 MOST_HITS = 200
 HITS_READ = 50_000
 LONGEST_HIT = 300
-LONGEST_VIEW = 400_000
 
 
 def file_tool_state(call: Call, meaning: Meaning) -> State:
@@ -90,7 +90,7 @@ def _only_looks(meaning: Meaning) -> bool:
 
 
 def _view(path: str, result: str | None, meaning: Meaning, recorder: Recorder) -> None:
-    if result is None or len(result) > LONGEST_VIEW:
+    if result is None or len(result) > LONGEST_TEXT:
         recorder.read(path, None)
         return
     if not path.endswith(".json") and isinstance(inner := (json_object(result) or {}).get("content"), str):

@@ -75,8 +75,8 @@ class KnownText:
         self.placed, self.views = "\n".join([*lines, ""]), []
 
 
-def changed_region(before: str, after: str) -> tuple[str, str]:
-    """Both texts cut down to the lines that differ and the definitions around them."""
+def changed_region(before: str, after: str) -> tuple[str | None, str | None]:
+    """Both texts cut down to the lines that differ and the definitions around them. None where those never showed."""
     old, new = before.split("\n"), after.split("\n")
     shorter = min(len(old), len(new))
     start = next((place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), shorter)
@@ -89,7 +89,10 @@ def changed_region(before: str, after: str) -> tuple[str, str]:
     before, after = (
         "\n".join(line for line in (*lead, *part, *below) if UNSEEN not in line) for part in (old_part, new_part)
     )
-    return before, after
+    unseen = old_part.count(UNSEEN)
+    if old_part and unseen == len(old_part):
+        return None, "\n".join(line for line in new_part if UNSEEN not in line)
+    return before, None if new_part.count(UNSEEN) > unseen else after
 
 
 def _seen(lines: list[str]) -> list[str]:

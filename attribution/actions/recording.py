@@ -4,6 +4,8 @@ from attribution.actions.files import Change, File, Files
 from attribution.actions.known_text import KnownText, Transform, changed_region
 from attribution.actions.model import Action, FileDeletion, FileEdit, FileRead, State
 from attribution.actions.patches import FilePatch, Hunk
+from attribution.actions.paths import is_scratch
+from attribution.actions.substitution import LONGEST_TEXT, replaced
 
 RECIPE_LENGTH = 2000
 # How far back an edit is compared with earlier ones, to see whether it undoes them.
@@ -51,31 +53,42 @@ class Recorder:
 
     def append(self, path: str, content: str | None, recipe: str = "") -> None:
         file = self.files.get(path)
+        file.own = file.own or (is_scratch(file.path) and not self.files.existed(file))
         if content is not None and file.text.complete:
             self.rewrite(path, lambda text, _: text + content, ("", content), recipe)
         else:
             self._keep(file, self._edit(file, "", content, recipe), file.text.unplaced(content or ""))
 
-    def replace(self, path: str, old: str, new: str, *, count: int = 1, recipe: str = "") -> None:
-        self.rewrite(path, lambda text, _: text.replace(old, new, count) if old else text, (old, new), recipe)
+    def replace(
+        self, path: str, old: str, new: str, *, count: int = 1, recipe: str = "", may_miss: bool = False
+    ) -> None:
+        self.rewrite(path, lambda text, _: replaced(text, old, new, count), (old, new), recipe, may_miss=may_miss)
 
-    def rewrite(self, path: str, transform: Transform, stated: tuple[str | None, str | None], recipe: str = "") -> None:
-        """`stated` is the before and after that the edit itself gives, for where the run never showed the place."""
+    def rewrite(
+        self,
+        path: str,
+        transform: Transform,
+        stated: tuple[str | None, str | None],
+        recipe: str = "",
+        *,
+        may_miss: bool = False,
+    ) -> None:
+        """`stated` is the before and after that the edit itself gives, for where the run never showed the place.
+
+        `may_miss` marks a way of editing that does not complain when it matches nothing.
+        """
         file = self.files.get(path)
         if found := file.text.changed(transform):
             self._keep(file, self._edit(file, *changed_region(found[0], found[1]), recipe), found[2])
+        elif may_miss and file.text.complete:
+            self.actions.append(edit := self._edit(file, *stated, recipe))
+            edit.state = "failed"
         else:
             self._keep(file, self._edit(file, *stated, recipe), file.text.unplaced(stated[1] or "", stated[0] or ""))
 
     def unreadable(self, path: str, recipe: str, after: str | None = None) -> None:
         file = self.files.get(path)
         self._keep(file, self._edit(file, None, after, recipe), KnownText())
-
-    def miss(self, path: str, recipe: str) -> None:
-        """An edit that ran without complaint and matched nothing."""
-        edit = self._edit(self.files.get(path), None, None, recipe)
-        edit.state = "failed"
-        self.actions.append(edit)
 
     def delete(self, file: File, moved_to: str | None = None) -> None:
         deletion = FileDeletion(
@@ -146,7 +159,10 @@ class Recorder:
         if not file.own and (keep := _undone_from(file.history, known)) is not None:
             # The edit and its undoing cancel out, so neither stands.
             file.undo(self.step, keep)
-        file.text = known
+        file.text = known if len(known.placed) <= LONGEST_TEXT else KnownText()
+        if len(file.history) > UNDO_REACH + 1:
+            # Keeping every version of a file through a long run would take too much memory.
+            file.history[-UNDO_REACH - 1] = file.history[-UNDO_REACH - 1][0], KnownText()
 
 
 def _undone_from(history: list[tuple[Change, KnownText]], now: KnownText) -> int | None:

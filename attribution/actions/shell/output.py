@@ -1,0 +1,78 @@
+"""A shell tool's result, taken out of the wrapping that each agent puts around it."""
+
+import re
+from typing import NamedTuple
+
+from attribution.actions.results import BLOCKED_TEXT, OPENING, json_object
+from ingest.trajectory import Call
+
+TAGGED = re.compile(
+    r"(?:<exception>.{0,2000}?</exception>\s*)?<returncode>(-?\d{1,9})</returncode>\s*(<output>\n)?", re.DOTALL
+)
+EXIT_CODE = re.compile(
+    r"^\W{0,2}(?:(?:the )?(?:command|process) (?:\w+ ){1,2}with (?:exit )?(?:code|status)|(?:error: )?exit[ _]?(?:code|status)?"
+    r"|exited with (?:exit )?code|return ?code|退出码)[ :=：]{1,3}(-?\d{1,9})\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+HEADED = re.compile(r"(?:Exit code|Chunk ID|Wall time|Command): .{0,400}?\n(?:Output|Command output):\n", re.DOTALL)
+TRAILER = re.compile(r"\n?(?:\[The command completed|\[Current working directory|\(Open file: |Shell cwd was reset)")
+UNFINISHED = re.compile(r"Process running with session|running in (?:the )?background|has no new output after")
+TIMED_OUT = re.compile(
+    r"(?:command|process|execution|</command>)[^\n]{0,40}(?:timed out|took too long)|^timed out|执行超时", re.IGNORECASE
+)
+CUT = re.compile(r"<output_head>|<response clipped>|truncated")
+EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status", "exit")
+TEXT_KEYS = ("output", "stdout", "output_head", "output_tail", "stderr")
+TIMEOUT_EXIT_CODE = 124
+
+
+class Output(NamedTuple):
+    # None when the record has no result.
+    text: str | None
+    exit_code: int | None = None
+    # The text is not all that was printed, or not only that.
+    inexact: bool = False
+    timed_out: bool = False
+    unfinished: bool = False
+    # The host did not let the command run.
+    blocked: bool = False
+
+
+def read_output(call: Call) -> Output:
+    code = call.exit_code
+    if (text := call.result) is None:
+        return Output(None, 1 if code is None and call.state == "failed" else code, blocked=call.state == "blocked")
+    if tagged := TAGGED.match(text):
+        body = text[tagged.end() :].removesuffix("</output>")
+        code = int(tagged[1])
+        return Output(body, code, not tagged[2], code == TIMEOUT_EXIT_CODE or "timed out" in tagged[0])
+    text, told = _unwrapped(text)
+    code = told if code is None else code
+    edges = f"{call.result[:OPENING]}\n{call.result[-OPENING:]}"
+    may_have_failed = code != 0
+    timed_out = may_have_failed and (code == TIMEOUT_EXIT_CODE or bool(TIMED_OUT.search(edges)))
+    blocked = call.state == "blocked" or (code is None and bool(BLOCKED_TEXT.match(text[:OPENING].partition("\n")[0])))
+    unfinished = code in (None, -1) and not timed_out and bool(UNFINISHED.search(edges))
+    if code is None and (timed_out or call.state == "failed" or text.startswith("<tool_use_error>")):
+        code = 1
+    # A terminal's screen also shows the prompt and the command.
+    inexact = text.startswith(("New Terminal Output", "Current Terminal Screen")) or "truncated" in text
+    return Output(
+        text, None if unfinished else code, inexact or bool(CUT.search(edges)), timed_out, unfinished, blocked
+    )
+
+
+def _unwrapped(text: str) -> tuple[str, int | None]:
+    fields = json_object(text) or {}
+    if isinstance(metadata := fields.get("metadata"), dict):
+        fields |= metadata
+    code = next((value for key in EXIT_KEYS if isinstance(value := fields.get(key), int)), None)
+    if (parts := [part for key in TEXT_KEYS if isinstance(part := fields.get(key), str)]) or code is not None:
+        return "\n".join(filter(None, parts)), code
+    if found := EXIT_CODE.search(text[:OPENING]) or EXIT_CODE.search(text[-OPENING:]):
+        code = int(found[1])
+    if header := HEADED.match(text):
+        text = text[header.end() :]
+    if trailer := TRAILER.search(text, max(0, len(text) - OPENING)):
+        text = text[: trailer.start()]
+    return text, code
