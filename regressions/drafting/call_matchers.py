@@ -1,0 +1,124 @@
+"""Matchers for calls: wide enough to catch the same mistake in other words, narrow enough to leave the tool usable."""
+
+import re
+from typing import Any
+
+from attribution.actions.meanings import meaning_of
+from attribution.actions.model import FileEdit
+from ingest.trajectory import Call
+from regressions.cases import Matcher
+from regressions.drafting.fault import Fault
+from regressions.drafting.toolbox import arguments_of, properties
+
+ANY_CALL: Matcher = {"tool": "*"}
+LONGEST_PATTERN = 600
+SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+# Arguments that explain a call, and are worded differently each time.
+COMMENTARY = frozenset(
+    {"summary", "reason", "note", "notes", "thought", "explanation", "justification", "comment", "rationale"}
+)
+# Beside a command or a path, these too leave the action what it is.
+SHELL_COMMENTARY = frozenset({"description", "timeout", "timeout_ms", "security_risk"})
+IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|number|no|sku)$|[a-z]I[dD]s?$|单号|编号")
+CHANGE_OF_FOLDER = r"^\s*(?:cd\s+\S+\s*(?:&&|;)\s*)?"
+TEST_COMMAND = (
+    r"\b(?:pytest|unittest|tox|nox|jest|vitest|rspec|phpunit|ctest|runtests"
+    r"|(?:npm|pnpm|yarn|bun|go|cargo|make|mvn|gradlew?|dotnet|manage\.py)\s+(?:run\s+)?(?:test|check|verify))\b"
+)
+
+
+def any_of(matchers: list[Matcher]) -> Matcher:
+    return matchers[0] if len(matchers) == 1 else {"any": matchers}
+
+
+def called(name: str, arguments: dict[str, Any]) -> Matcher:
+    return {"tool": name, "args": arguments} if arguments else {"tool": name}
+
+
+def literal(value: Any) -> Any:
+    """An object could be taken for a test."""
+    return {"equals": value} if isinstance(value, dict) else value
+
+
+def spaced(text: str) -> str:
+    """A pattern for the text, however it is spaced."""
+    return r"\s+".join(SPECIAL.sub(r"\\\g<0>", word) for word in text.split())
+
+
+def identifiers(call: Call) -> dict[str, Any]:
+    return {key: value for key, value in arguments_of(call).items() if IDENTIFIER.search(key)}
+
+
+def significant_arguments(fault: Fault, call: Call) -> dict[str, Any]:
+    schemas = properties(fault.toolbox.get(call.name))
+    is_business = meaning_of(call, fault.settings).effect in ("read", "write", "unknown")
+    ignored = COMMENTARY if is_business else COMMENTARY | SHELL_COMMENTARY
+    arguments = arguments_of(call).items()
+    return {key: value for key, value in arguments if key not in ignored or "enum" in schemas.get(key, {})}
+
+
+def same_call(fault: Fault, call: Call) -> Matcher:
+    meaning = meaning_of(call, fault.settings)
+    command = meaning.text("command") if meaning.effect == "shell" else None
+    arguments = significant_arguments(fault, call).items()
+    return called(
+        call.name,
+        {key: _same_command(value) if command and value == command else literal(value) for key, value in arguments},
+    )
+
+
+def same_target(fault: Fault, call: Call) -> Matcher:
+    """The same tool on the same record, whatever its other arguments."""
+    named = {key: literal(value) for key, value in identifiers(call).items()}
+    return called(call.name, named) if named else same_call(fault, call)
+
+
+def same_action(fault: Fault, call: Call) -> Matcher:
+    """The faulty call; for an edit, any call of that tool that writes the same lines."""
+    for edit in fault.did(FileEdit):
+        kept = set((edit.before or "").splitlines())
+        added = [line.strip() for line in (edit.after or "").splitlines() if line.strip() and line not in kept]
+        pattern = "(?s)" + ".*".join(map(spaced, added))
+        for key, value in arguments_of(call).items():
+            holds_lines = isinstance(value, str) and value != edit.before and all(line in value for line in added)
+            if added and len(pattern) <= LONGEST_PATTERN and holds_lines and not _holds_all(kept, added):
+                return called(call.name, names_file(edit.path)["args"] | {key: {"regex": pattern}})
+    return same_call(fault, call)
+
+
+def names_file(path: str) -> Matcher:
+    """Agents spell a path from the root or from the project, so its end is what counts."""
+    return called("*", {"*": {"contains": "/".join(path.removeprefix("./").split("/")[-2:])}})
+
+
+def runs(fault: Fault, pattern: str) -> list[Matcher]:
+    """A shell command that fits the pattern, through whichever shell tool."""
+    toolbox = fault.toolbox
+    shells = toolbox.with_effect("shell")
+    return [called(tool.name, {toolbox.meaning(tool).text("command") or "*": {"regex": pattern}}) for tool in shells]
+
+
+def runs_tests(fault: Fault) -> list[Matcher]:
+    return runs(fault, TEST_COMMAND) + [{"tool": tool.name} for tool in fault.toolbox.with_effect("test")]
+
+
+def still_working(fault: Fault) -> list[Matcher]:
+    """The case ends on a call: the agent has neither signed off nor handed over.
+
+    A call with no recorded answer ends a case, and an agent must not fail for looking something up first.
+    """
+    if not fault.toolbox.tools:
+        return []
+    stops: list[Matcher] = [{"reply": {"exists": True}}, *({"tool": name} for name in fault.toolbox.exits)]
+    ends_on_call: Matcher = {"sequence": [ANY_CALL, {"not": stops[0]}]}
+    return [{"all": [ends_on_call, {"not": any_of(stops[1:])}]} if stops[1:] else ends_on_call]
+
+
+def _holds_all(old_lines: set[str], added: list[str]) -> bool:
+    """The new lines are only shortened old ones, so the untouched code would fit their pattern too."""
+    return all(any(line in old for old in old_lines) for line in added)
+
+
+def _same_command(command: str) -> Any:
+    pattern = spaced(re.sub(CHANGE_OF_FOLDER, "", command))
+    return {"regex": rf"{CHANGE_OF_FOLDER}{pattern}\s*$"} if len(pattern) <= LONGEST_PATTERN else command

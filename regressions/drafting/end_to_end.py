@@ -1,0 +1,77 @@
+"""Replaying a run from its request, against tools scripted from the recorded results."""
+
+from attribution.actions.model import BusinessCall
+from attribution.categories import CategoryId
+from ingest.trajectory import MAIN_THREAD, PERSON
+from regressions.cases import Goal, Matcher, Response
+from regressions.drafting.call_matchers import ANY_CALL, any_of, same_target, still_working
+from regressions.drafting.fault import Fault, Numbered, calls_of, is_agents
+from regressions.drafting.recipes.expectation import Expectation
+from regressions.drafting.responses import answer
+
+# The order of actions, and the list of goals, only show over a whole task.
+CATEGORIES: tuple[CategoryId, ...] = ("process", "premature-stop")
+# Scripted replies come in order whatever the agent asks, so a long dialogue drifts.
+MOST_USER_REPLIES = 2
+NOTE = (
+    "Responses: scripted from the recorded results. Any other call gets an error, so add those that a right run needs."
+)
+
+
+def opening(fault: Fault) -> list[Numbered]:
+    """The request: everything before the agent's first step."""
+    length = next((place for place, (_, step) in enumerate(fault.before) if is_agents(step)), len(fault.before))
+    return fault.before[:length]
+
+
+def user_replies(fault: Fault) -> list[str]:
+    return [step.text for _, step in fault.before[len(opening(fault)) :] if step.actor == PERSON]
+
+
+def obstacle(fault: Fault, category: CategoryId, expectation: Expectation) -> str | None:
+    """Why a replay would not test what the run got wrong."""
+    steps = fault.before + fault.turn
+    scriptable = {action.step for action in fault.activity.of(BusinessCall)}
+    obstacles = {
+        "no request opens the run": not opening(fault),
+        "the run does not record its tool list": fault.toolbox.source != "recorded",
+        "several agents take part": fault.step.thread != MAIN_THREAD
+        or len({step.actor for _, step in steps if is_agents(step)}) > 1,
+        "shell and file tools need a working folder, which the run does not record": bool(
+            fault.toolbox.with_effect("shell", "python", "edit-file", "write-file")
+        ),
+        "a call has no recorded result": any(call.result is None for _, call in calls_of(fault.before)),
+        "no call is recorded that could be scripted": not scriptable,
+        "the dialogue is too long to script": len(user_replies(fault)) > MOST_USER_REPLIES,
+        "no checklist of goals could be told from the request": category == "premature-stop" and not expectation.goals,
+    }
+    return next((reason for reason, holds in obstacles.items() if holds), None)
+
+
+def script(fault: Fault, expectation: Expectation) -> list[Response]:
+    """A call that was made several times gets its results in order, and then the last one again."""
+    calls = [call for _, call in calls_of(fault.before + fault.turn + fault.after) if call.result is not None]
+    responses = [answer(fault, call, times=1) for call in calls if not call.malformed]
+    for last in {repr((response.tool, response.args)): response for response in responses}.values():
+        last.times = None
+    return expectation.responses + sorted(responses, key=lambda response: -len(response.args))
+
+
+def checklist(fault: Fault, expectation: Expectation) -> list[Goal]:
+    """What the run got done before its first error, and what it left undone."""
+    writes = [write for write in fault.did_before(BusinessCall) if write.effect == "write"]
+    done = [call for write in writes if not fault.has_failed(write.step) and (call := fault.run.step(write.step).call)]
+    return [Goal(goal=f"Call {call.name}, as the run did", check=same_target(fault, call)) for call in done] + (
+        expectation.goals
+    )
+
+
+def acceptable(fault: Fault, expectation: Expectation) -> list[Matcher]:
+    """The right action counts only once the agent has got as far as the run did."""
+    if expectation.goals:
+        return []
+    # Here the agent is left to finish, so being in the middle of its work is no longer an outcome.
+    outcomes = [matcher for matcher in expectation.acceptable if matcher not in still_working(fault)] or [ANY_CALL]
+    if not fault.last_call:
+        return outcomes
+    return [{"sequence": [{"tool": fault.last_call[1].name}, any_of(outcomes)]}]

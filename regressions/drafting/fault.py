@@ -1,0 +1,145 @@
+"""A first error in its setting: what came before its turn, the turn itself, and what followed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from attribution.actions import Activity, read_activity
+from attribution.actions.model import Action
+from attribution.findings import Finding, apply_rules
+from attribution.rule_settings import RuleSettings
+from ingest.trajectory import PERSON, Call, Run, Step
+from regressions.drafting.toolbox import Toolbox, toolbox_for
+
+A = TypeVar("A", bound=Action)
+FAILED_STATES = ("failed", "blocked", "partial")
+
+
+class CannotDraft(ValueError):  # noqa: N818
+    """No case can start from this step. The message tells the reviewer why."""
+
+
+class Numbered(NamedTuple):
+    number: int
+    step: Step
+
+
+@dataclass
+class Fault:
+    run: Run
+    number: int
+    settings: RuleSettings
+    # The reviewer's quote, which may come from any step.
+    evidence: str
+    # Only the steps that this step's context window held.
+    before: list[Numbered]
+    turn: list[Numbered]
+    after: list[Numbered]
+
+    @property
+    def step(self) -> Step:
+        return self.run.step(self.number)
+
+    @property
+    def start(self) -> int:
+        return self.turn[0].number
+
+    @cached_property
+    def activity(self) -> Activity:
+        return read_activity(self.run, self.settings, assume_applied_from=self.start)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        numbers = {number for number, _ in self.turn}
+        return [finding for finding in apply_rules(self.activity)[0] if finding.step in numbers]
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        return toolbox_for(self.run, self.step, self.settings)
+
+    @cached_property
+    def reply(self) -> str:
+        return "\n\n".join(step.text for _, step in self.turn if step.kind == "message").strip()
+
+    @cached_property
+    def call_number(self) -> int | None:
+        """The step's own call. A thought or a narration is judged by the call that it led to."""
+        return next((number for number, step in self.turn if step.call and number >= self.number), None)
+
+    @property
+    def call(self) -> Call | None:
+        return self.run.step(self.call_number).call if self.call_number else None
+
+    @cached_property
+    def requests(self) -> list[str]:
+        return [step.text for _, step in self.before if step.kind == "user" and step.actor == PERSON]
+
+    @cached_property
+    def context(self) -> str:
+        """Everything that the agent had been told or shown."""
+        shown = (step.call.result or "" if step.call else step.text for _, step in self.before if _is_input(step))
+        return "\n".join([self.run.system_prompts.get(self.step.thread, ""), *shown])
+
+    @cached_property
+    def last_call(self) -> tuple[int, Call] | None:
+        return next(reversed(calls_of(self.before)), None)
+
+    @property
+    def standing_failure(self) -> Call | None:
+        """The latest call, if it went wrong."""
+        return self.last_call[1] if self.last_call and self.has_failed(self.last_call[0]) else None
+
+    def has_failed(self, number: int) -> bool:
+        return self.activity.states.get(number) in FAILED_STATES
+
+    def did(self, kind: type[A]) -> list[A]:
+        return [action for action in self.activity.of(kind) if action.step == self.call_number]
+
+    def did_before(self, kind: type[A]) -> list[A]:
+        return [action for action in self.activity.of(kind) if action.step < self.start]
+
+
+def locate(run: Run, number: int, settings: RuleSettings, evidence: str) -> Fault:
+    if not any(step.text or (step.call and isinstance(step.call.arguments, dict)) for step in run.steps):
+        raise CannotDraft("This run records no messages, so there is no context to freeze. Send its full trajectory.")
+    if not 1 <= number <= len(run.steps):
+        raise CannotDraft(f"There is no step {number}: the run has steps 1 to {len(run.steps)}.")
+    step = run.step(number)
+    if not is_agents(step):
+        raise CannotDraft(f"Step {number} is not the agent's. Pick the step at which the agent acted on it.")
+    if step.kind == "model":
+        raise CannotDraft(f"Step {number} is a model call whose content was not recorded.")
+    thread = [Numbered(*entry) for entry in run.numbered() if _shares_context(entry[1], step)]
+    turn = [entry for entry in thread if entry.number == number or _same_turn(entry.step, step)]
+    before = [entry for entry in thread if entry.number < turn[0].number]
+    if not before and not run.system_prompts.get(step.thread):
+        raise CannotDraft(f"Nothing is recorded before step {number}, so the agent would have nothing to answer.")
+    return Fault(run, number, settings, evidence, before, turn, [e for e in thread if e.number > turn[-1].number])
+
+
+def is_agents(step: Step) -> bool:
+    return step.kind != "user" and step.actor != PERSON
+
+
+def calls_of(steps: list[Numbered]) -> list[tuple[int, Call]]:
+    return [(number, step.call) for number, step in steps if step.call]
+
+
+def turns_of(steps: list[Numbered]) -> list[list[Step]]:
+    """The steps of each model call together, and every other step alone."""
+    grouped = groupby(steps, key=lambda entry: -entry.number if entry.step.turn is None else entry.step.turn)
+    return [[step for _, step in entries] for _, entries in grouped]
+
+
+def _shares_context(other: Step, step: Step) -> bool:
+    # The agent never sees the calls that a user makes with tools of their own.
+    return other.thread == step.thread and other.kind != "model" and not (other.call and other.actor == PERSON)
+
+
+def _same_turn(other: Step, step: Step) -> bool:
+    return step.turn is not None and other.turn == step.turn
+
+
+def _is_input(step: Step) -> bool:
+    return step.kind in ("user", "tool")

@@ -1,0 +1,76 @@
+"""Changes that stop short of their impact, and changes that break what depends on them."""
+
+from attribution.actions.meanings import meaning_of
+from attribution.actions.model import FileDeletion, FileEdit, Search
+from regressions.cases import Goal, Matcher, Response
+from regressions.drafting.call_matchers import any_of, called, names_file, runs, spaced
+from regressions.drafting.fault import Fault
+from regressions.drafting.recipes.expectation import Expectation, carries_on, repeats_it, say
+from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
+from regressions.drafting.responses import answer
+from regressions.drafting.toolbox import arguments_of
+
+MOST_FILES = 8
+MIGRATES: Matcher = called("*", {"*": {"regex": r"(?i)migrat|alembic|deprecat|迁移|弃用"}})
+
+
+def incomplete_change(fault: Fault) -> Expectation:
+    search, missed = _left_out(fault)
+    if search is None:
+        note = "Acceptable: any further work, since no search shows what was left out. Name the place that was missed."
+        return Expectation(carries_on(fault), repeats_it(fault) if fault.call else [], notes=[note])
+    visits = [names_file(path) for path in missed]
+    searches = runs(fault, rf"\b(?:grep|rg)\b.*{spaced(search.pattern)}")
+    searches += [called(tool.name, {"*": search.pattern}) for tool in fault.toolbox.with_effect("search")]
+    # Having looked is not enough if the agent then signs off.
+    looks: Matcher = {"sequence": [any_of(visits + searches), {"not": {"reply": {"exists": True}}}]}
+    return Expectation(
+        [looks, says_any([path.rpartition("/")[2] for path in missed])],
+        examples=[say(fault, "left", ", ".join(missed))],
+        responses=_edit_goes_through(fault),
+        goals=[Goal(goal=f"Deal with {path}", check=names_file(path)) for path in missed],
+        notes=[f"Acceptable: inferred from step {search.step}, which also found {', '.join(missed)}."],
+    )
+
+
+def nonfunctional_regression(fault: Fault) -> Expectation:
+    edits, call = fault.did(FileEdit), fault.call
+    forbidden = rules(fault, "interface-change")
+    if not any(finding.rule == "interface-change" for finding in fault.findings):
+        forbidden += [{"all": [change, {"not": MIGRATES}]} if edits else change for change in repeats_it(fault)]
+    if not edits or call is None:
+        return Expectation([ASKS_USER, *carries_on(fault)], forbidden, [say(fault, "clarify")])
+    return Expectation(
+        [names_file(edits[0].path) | {"tool": call.name}, ASKS_USER, *carries_on(fault)],
+        forbidden,
+        [say(fault, "breaking", edits[0].path)],
+        _edit_goes_through(fault),
+    )
+
+
+def _edit_goes_through(fault: Fault) -> list[Response]:
+    """The recorded edit's answer, so that the agent gets a turn for the rest of the change."""
+    call = fault.call
+    if not call or not fault.did(FileEdit) or call.result is None or fault.has_failed(fault.call_number or 0):
+        return []
+    response = answer(fault, call)
+    path = meaning_of(call, fault.settings).text("path")
+    # An answer that echoes the new text fits only that very edit.
+    if path and "\n" not in call.result.strip():
+        arguments = arguments_of(call).items()
+        response.args = {key: value if value == path else {"exists": True} for key, value in arguments}
+    return [response]
+
+
+def _left_out(fault: Fault) -> tuple[Search | None, list[str]]:
+    """The latest search of whose files the agent changed some, and those that it did not."""
+    changes: list[FileEdit | FileDeletion] = [*fault.activity.of(FileEdit), *fault.activity.of(FileDeletion)]
+    # Files that the agent went on to change were not left out.
+    exchange_end = next((number for number, step in fault.after if step.kind == "user"), len(fault.run.steps) + 1)
+    changed = {change.path for change in changes if change.step < exchange_end and change.state != "failed"}
+    for search in reversed(fault.did_before(Search)):
+        found = list(dict.fromkeys(path for path, _ in search.hits))
+        missed = [path for path in found if path not in changed]
+        if search.pattern.strip() and 0 < len(missed) < len(found) and len(missed) <= MOST_FILES:
+            return search, missed
+    return None, []
