@@ -1,0 +1,86 @@
+"""Collecting the spans of one file into runs. Any line may add to any trace, so none is whole before the file ends."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from typing import IO
+
+import msgspec
+
+from ingest.formats.traces.assembly import assemble
+from ingest.formats.traces.compacting import Batch
+from ingest.formats.traces.pack import Pack
+from ingest.items import BadRecordError, Item, Rejected, Skipped
+from ingest.redaction import redact
+from ingest.values import Json
+
+# Past this, packs wait in a temporary file.
+MAX_HELD_BYTES = 96 * 2**20
+_SPANS_BETWEEN_WEIGHINGS = 500
+_BYTES_PER_RECORD = 500
+
+
+class Traces:
+    def __init__(
+        self, name: str, add: Callable[[Json, Batch], None], finish: Callable[[Batch], None] | None = None
+    ) -> None:
+        self._batch, self._add, self._finish = Batch(name), add, finish
+        self._weighed_at = 0
+        self._file: IO[bytes] | None = None
+        # The offset and length of each pack in the file, by trace.
+        self._places: dict[str, list[tuple[int, int]]] = {}
+
+    def add(self, record: Json) -> None:
+        batch, before = self._batch, self._batch.spans
+        self._add(record, batch)
+        if batch.spans - self._weighed_at >= _SPANS_BETWEEN_WEIGHINGS:
+            self._weighed_at = batch.spans
+            if sum(map(_weight, batch.packs)) > MAX_HELD_BYTES:
+                self._set_aside()
+        if batch.rejected:
+            raise BadRecordError(self._rejections(batch.spans - before))
+
+    def finish(self) -> Iterator[Item]:
+        if self._finish:
+            before = self._batch.spans
+            self._finish(self._batch)
+            if self._batch.rejected:
+                yield Rejected(cause=self._rejections(self._batch.spans - before))
+        if not self._batch.spans:
+            yield Skipped(cause="an export with no spans")
+        held = {pack.trace_id: pack for pack in self._batch.packs}
+        self._batch.by_trace.clear()
+        with self._file or nullcontext():
+            for trace_id in list(self._places | dict.fromkeys(held)):
+                packs = self._taken_back(trace_id) + ([held.pop(trace_id)] if trace_id in held else [])
+                run = assemble(packs)
+                is_agent = run.steps or any(span.kind != "other" for pack in packs for span in pack.spans)
+                yield run if is_agent else Skipped(cause="a trace with no agent, model or tool span")
+
+    def _rejections(self, total: int) -> str:
+        rejected = self._batch.rejected
+        cause = f"{rejected.total()} of {total} spans left out: {'; '.join(list(rejected)[:3])}"
+        rejected.clear()
+        return cause
+
+    def _set_aside(self) -> None:
+        self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed by `finish`)
+        for pack in self._batch.packs:
+            data = msgspec.msgpack.encode(redact(pack))
+            self._places.setdefault(pack.trace_id, []).append((self._file.tell(), len(data)))
+            self._file.write(data)
+        self._batch.by_trace.clear()
+
+    def _taken_back(self, trace_id: str) -> list[Pack]:
+        packs = []
+        for offset, length in self._places.pop(trace_id, ()):
+            assert self._file
+            self._file.seek(offset)
+            packs.append(msgspec.msgpack.decode(self._file.read(length), type=Pack))
+        return packs
+
+
+def _weight(pack: Pack) -> int:
+    texts = sum(map(sys.getsizeof, pack.texts.values())) + sum(map(sys.getsizeof, pack.shared))
+    return texts + _BYTES_PER_RECORD * (2 + len(pack.spans) + len(pack.messages))
