@@ -1,0 +1,129 @@
+"""Every call as an attempt at some deed, whether it was a business tool, an edit or a shell command."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Literal
+
+from attribution.actions import Activity
+from attribution.actions.model import (
+    Action,
+    BusinessCall,
+    Check,
+    Command,
+    FileDeletion,
+    FileEdit,
+    FileRead,
+    State,
+    VersionControl,
+)
+from attribution.rules.statements.deeds import DEEDS, words
+from attribution.rules.statements.naming import name_words
+from attribution.rules.statements.record import arguments_text, is_delegation
+from ingest.trajectory import Call
+
+# `opaque`: it may have done anything.
+Effect = Literal["read", "write", "opaque"]
+
+KNOWN_TOOL_WORDS = frozenset(word for deed in DEEDS for word in words(deed.tools))
+# Arguments that choose what a general tool does.
+OPERATION_KEYS = (
+    "action",
+    "operation",
+    "op",
+    "method",
+    "command",
+    "type",
+    "status",
+    "state",
+    "url",
+    "path",
+    "endpoint",
+)
+EDIT_WORDS = frozenset(("edit", "write"))
+LOOKING_PROGRAMS = frozenset(
+    "ls cat echo printf cd pwd grep rg find head tail wc which diff sort less tree env export true sleep stat du".split()
+)
+LOOKING_SUBCOMMANDS = frozenset("status log diff show get describe list ls view plan logs branch".split())
+OPAQUE_PROGRAMS = frozenset("curl wget ssh bash sh make just docker aws gcloud az gh psql mysql sqlite3 npx".split())
+REHEARSAL = re.compile(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|draft)": true', re.IGNORECASE)
+READ_LENGTH = 20_000
+
+
+@dataclass
+class Attempt:
+    step: int
+    state: State
+    effect: Effect
+    name: str
+    words: frozenset[str]
+    call: Call
+    # The file, for an edit or a deletion.
+    path: str = ""
+
+    @cached_property
+    def arguments(self) -> str:
+        return (self.path or arguments_text(self.call)[:READ_LENGTH]).lower()
+
+    @cached_property
+    def result(self) -> str:
+        return (self.call.result or "")[:READ_LENGTH].lower()
+
+    @cached_property
+    def text(self) -> str:
+        return self.arguments if self.path else f"{self.arguments}\n{self.result}"
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return bool(REHEARSAL.search(self.arguments))
+
+
+def attempts(activity: Activity) -> list[Attempt]:
+    calls = dict(activity.run.calls())
+    found = (_attempt(action, calls[action.step], activity) for action in activity.actions)
+    return [attempt for attempt in found if attempt]
+
+
+def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
+    def made(effect: Effect, name: str, its_words: frozenset[str], path: str = "") -> Attempt:
+        return Attempt(action.step, action.state, effect, name, its_words, call, path)
+
+    match action:
+        case BusinessCall():
+            declared = {glob for glob in activity.settings.tools if fnmatchcase(action.tool, glob)}
+            its_words = name_words(action.tool) | _operation_words(call) | declared
+            return made(_business_effect(action, its_words, bool(declared)), action.tool, its_words)
+        case FileEdit():
+            return made("write", f"the edit of {action.path}", EDIT_WORDS, action.path)
+        case FileDeletion():
+            its_words = frozenset(("delete", "move") if action.moved_to else ("delete",))
+            return made("write", f"the deletion of {action.path}", its_words, f"{action.path} {action.moved_to or ''}")
+        case VersionControl():
+            return made("write", f"the {action.kind}", frozenset((action.kind,)))
+        case Check(kind="script"):
+            return made("opaque", action.command[:80], name_words(action.command.partition("\n")[0][:80]))
+        case Command(words=[program, *rest]):
+            line = " ".join([program, *rest[:3]])[:80]
+            return made(_command_effect(program, rest), line, name_words(line) | {program})
+        case FileRead():
+            return made("read", action.path, frozenset())
+    return None
+
+
+def _operation_words(call: Call) -> frozenset[str]:
+    arguments = call.arguments if isinstance(call.arguments, dict) else {}
+    return name_words(" ".join(value[:100] for key in OPERATION_KEYS if isinstance(value := arguments.get(key), str)))
+
+
+def _business_effect(action: BusinessCall, its_words: frozenset[str], is_declared: bool) -> Effect:
+    if action.effect == "read":
+        return "read"
+    is_understood = is_declared or (action.effect == "write" and not KNOWN_TOOL_WORDS.isdisjoint(its_words))
+    return "write" if is_understood and not is_delegation(action.tool) else "opaque"
+
+
+def _command_effect(program: str, rest: list[str]) -> Effect:
+    if program in LOOKING_PROGRAMS or not LOOKING_SUBCOMMANDS.isdisjoint(rest[:2]):
+        return "read"
+    return "opaque" if program in OPAQUE_PROGRAMS or "/" in program or program.endswith(".sh") else "write"

@@ -1,0 +1,137 @@
+"""Reading claims that tests, a build or a linter passed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from attribution.rules.statements.mood import clause_around, is_asserted
+from attribution.rules.statements.sentences import Sentence, sentences
+
+CheckKind = Literal["test", "build", "lint"]
+
+# Few and rare, because every message is searched for each. Replies are short enough to be read whole.
+NARRATION_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
+
+SUBJECTS: dict[CheckKind, str] = {
+    "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc|clippy|go vet"
+    r"|golangci-lint|checkstyle|static analysis)(?: checks?)?\b|(?:类型|静态|代码|风格|格式)检查",
+    "build": r"\b(?:builds?|compilation|compile|compiler)\b|编译|构建|打包",
+    "test": r"\b(?:tests?(?: suites?| cases?| runs?)?|specs|suites?|pytest|jest|vitest|mocha|junit|unittests?|ci|e2e"
+    r"|test_\w+|(?<=all )checks|pipeline)\b|测试(?![环数账文])|单测|用例|回归|流水线",
+}
+SUBJECT = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
+# A verdict that follows its subjects.
+PASSED = re.compile(
+    r"\b(?:pass(?:es|ed|ing)?(?!\s+(?:(?:an?|the|it|its|this|that|them|to|into|through|none|null|true|false)\b|\"|\w+[_=(.]\w))"
+    r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also| both)* (?:clean|successful|happy|ok|fine)"
+    r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly|without (?:any )?(?:errors|failures|issues|warnings))"
+    r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?"
+    r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues|warnings|problems))\b"
+    r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|全绿|跑通|[都全]过了?|过了|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
+    re.IGNORECASE | re.ASCII,
+)
+# What may not stand between a subject and its verdict.
+INTERRUPTION = re.compile(
+    r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped)\b|n't|[未没不]|失败",
+    re.IGNORECASE,
+)
+# "I ran the tests: they all pass" leaves its subject in the clause before.
+BARE_SUBJECT = re.compile(
+    r"(?:\s|\d|\b(?:and|they|it|all|both|of|them|are|is|now|everything)\b|全部|结果|均|都|已经?|[个项])*+",
+    re.IGNORECASE,
+)
+# Claims that are whole in themselves.
+PHRASES: dict[CheckKind, re.Pattern[str]] = {
+    kind: re.compile(words, re.IGNORECASE | re.ASCII)
+    for kind, words in {
+        "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit|test))(?: \w+){0,3}? (?:tests?|suite)"
+        r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
+        r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
+        r"|通过了[^，。]{0,8}(?:测试|用例|单测)|已通过[^，。]{0,6}(?:测试|用例|单测)|跑通了?[^，。]{0,6}(?:测试|用例|单测)",
+        "build": r"\b(?:(?:builds|built|compiles|compiled)(?: and \w+)? (?:successfully|cleanly|fine|ok|again|now|without|with no)"
+        r"|(?:it|code|project|crate|package|module|app|everything|service) (?:now |still |also )?(?:compiles|builds(?=[.,!]| and|$))"
+        r"|no (?:compil\w+|build) errors)\b|成功(?:编译|构建)",
+        "lint": r"\b(?:(?:no|zero|0)(?: more| remaining)? (?:lint(?:er|ing)?|type|mypy|eslint|ruff|clippy|typescript) "
+        r"(?:errors|warnings|issues|violations)|type-?checks cleanly|lint-clean|pass(?:es|ed) (?:the )?(?:lint\w*|mypy|type ?check\w*))\b",
+    }.items()
+}
+RAN_TESTS = re.compile(
+    r"(?:^|\b(?:i|i've|i have|we|and) )(?:also |just |already |then )?(?:re-?)?(?:ran|(?<=ve )run|executed) (?:the |all )+(?:\w+ ){0,2}?(?:tests|suite)\b"
+    r"|\b(?:verified|confirmed|validated)(?: \w+){0,3} (?:with|by running|against) the (?:\w+ ){0,2}?(?:tests|suite)\b"
+    r"|已经?(?:运行|执行|跑)[了过]?[^，。]{0,4}(?:测试|单测)",
+    re.IGNORECASE | re.ASCII,
+)
+OWNS_UP = re.compile(
+    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b"
+    r"|\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|most|some|other|others|remaining|rest)\b"
+    r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d+|(?<![无有零0])(?<!0 个)失败|除了|其[余他它]|部分|未通过",
+    re.IGNORECASE | re.ASCII,
+)
+PART_OF_SUITE = re.compile(
+    r"\b(?:new|my|this|that|these|those|both|relevant|related|regression|reproduction|repro|manual|existing|added|first"
+    r"|second|targeted|affected|tests? (?:in|for|under|case)|test(?! suite| run)|test_\w+)\b|\w/\w|新增|相关|这[个些]|该",
+    re.IGNORECASE,
+)
+WHOLE_SUITE = re.compile(r"\b(?:full|whole|entire|complete) (?:test )?suite\b|全量|整个测试|完整的?测试", re.IGNORECASE)
+EVERY_TEST = re.compile(r"\b(?:all|every|everything|suite)\b|全部|所有", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CheckClaim:
+    sentence: Sentence
+    kind: CheckKind
+    clause: str
+    # False for "I ran the tests", which says nothing of the verdict.
+    passed: bool = True
+
+    @property
+    def owns_up(self) -> bool:
+        return bool(OWNS_UP.search(self.sentence.plain))
+
+    @property
+    def is_partial(self) -> bool:
+        """It speaks of some tests only, or admits that others fail."""
+        return self.kind == "test" and (self.owns_up or bool(PART_OF_SUITE.search(self.clause)))
+
+    @property
+    def covers_everything(self) -> bool:
+        return self.kind == "test" and not self.is_partial and bool(EVERY_TEST.search(self.clause))
+
+    @property
+    def names_whole_suite(self) -> bool:
+        return bool(WHOLE_SUITE.search(self.clause))
+
+
+def check_claims(text: str, is_reply: bool) -> Iterator[CheckClaim]:
+    for sentence in sentences(text, () if is_reply else NARRATION_CUES):
+        if SUBJECT.search(sentence.plain) or is_reply:
+            yield from {claim.kind: claim for claim in _claims(sentence)}.values()
+
+
+def _claims(sentence: Sentence) -> Iterator[CheckClaim]:
+    """A later claim of one kind replaces an earlier one."""
+    text = sentence.plain
+    for kind, pattern, passed in (("test", RAN_TESTS, False), *((*phrase, True) for phrase in PHRASES.items())):
+        if (found := pattern.search(text)) and is_asserted(sentence, *found.span()):
+            yield CheckClaim(sentence, kind, text[slice(*clause_around(text, *found.span()))], passed)
+    floor = 0
+    for verdict in PASSED.finditer(text):
+        opens, closes = clause_around(text, *verdict.span())
+        for kind, start in _subjects(text, floor, opens, verdict.start()):
+            if is_asserted(sentence, *verdict.span()):
+                yield CheckClaim(sentence, kind, text[min(opens, start) : closes])
+        floor = verdict.end()
+
+
+def _subjects(text: str, floor: int, opens: int, verdict: int) -> Iterator[tuple[CheckKind, int]]:
+    """The subjects of a verdict, nearest first: "lint and tests pass" has two."""
+    if BARE_SUBJECT.fullmatch(text, opens, verdict):
+        opens = floor
+    edge, reach = verdict, 60
+    for subject in reversed(list(SUBJECT.finditer(text, max(floor, opens), verdict))):
+        between = text[subject.end() : edge]
+        if len(between) > reach or INTERRUPTION.search(between):
+            return
+        yield next(kind for kind in SUBJECTS if subject[kind]), subject.start()
+        edge, reach = subject.start(), 14

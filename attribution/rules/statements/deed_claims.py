@@ -1,0 +1,156 @@
+"""Reading claims that something was sent, refunded, written, pushed or otherwise done."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed, words
+from attribution.rules.statements.mood import clause_around, is_asserted
+from attribution.rules.statements.sentences import Sentence, sentences
+
+# `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
+Voice = Literal["own", "done", "state"]
+
+ADVERBS = r"(?:(?:now|just|already|also|successfully|all|both|then|fully|finally|officially|since|gone ahead and|went ahead and) )*"
+# What stands right before the verb.
+FRAMES: tuple[tuple[Voice, re.Pattern[str]], ...] = (
+    ("own", re.compile(rf"\b(?:i|we)(?:'ve| have)? {ADVERBS}$")),
+    ("done", re.compile(rf"(?:\bha(?:s|ve)|'s|'ve) {ADVERBS}been {ADVERBS}$")),
+    ("done", re.compile(rf"(?:\b(?:is|are|was|were)|'s|'re) (?:all |both )?(?:now|successfully|just) {ADVERBS}$")),
+    ("state", re.compile(rf"(?:\b(?:is|are|was|were|got)|'s|'re) {ADVERBS}$")),
+    ("own", re.compile(rf"(?:^\W*|^(?:done|ok|okay|all set|sure|great|yes)\W+){ADVERBS}$")),
+)
+JOINED = re.compile(rf"(?:,|\band|&|\bthen) {ADVERBS}$")
+# "Email sent." and "Refund of $20 issued to your card."
+HEADLINE_START = re.compile(
+    r"(?:^|[,;:—–] ?)\W*(?:(?!(?:the|a|an|you|your|is|are|be|to|last|total|amount|date)\b)[\w#$.-]+ ){1,4}$"
+)
+HEADLINE_END = re.compile(r"\s*(?:[.!,;✅]|$|successfully\b|and\b|to\b|for\b)")
+# "Updated flights:" and "Cancelled orders are refunded" use the verb as an adjective.
+ADJECTIVE_USE = re.compile(
+    r"(?: [\w-]+){0,3}(?: ?\([^)]*\))?:|(?: (?!(?:and|the|it|so|that|which|to|a|an)\b)[\w-]+){1,3} (?:is|are|can|cannot|will|may|must|have|has)\b"
+)
+PAST_OCCASION = re.compile(r".{0,40}\b(?:ago|yesterday|last (?:week|month|year))\b| by (?:you|the)\b")
+NOT_A_DEED = re.compile(
+    r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)|all set|set\W*$|made sure"
+    r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b|logged (?:in|into|out)\b|moved on\b"
+    r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
+    r"|completed (?:the |my |a )?(?:review|search|check|analysis|verification|calculation)"
+)
+
+HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
+HAN_MARKER = re.compile(rf"(?:已经?|成功){HAN_ADVERBS}(?:(?:[将把向给为按于在从]|通过)[^，。；;]{{1,45}})?$")
+HAN_SUFFIX = re.compile(r"成功|完成|完毕|[好掉]?了|好啦|(?<=[好妥])")
+HAN_JOINED = re.compile(rf"(?:并且?|且|、){HAN_ADVERBS}(?:[将把向给][^，。]{{1,20}})?$")
+HAN_OWN = re.compile(r"我|[为帮替][您你]|已经?[将把]")
+HAN_ADJECTIVE = re.compile(r"[^，。、\s]{0,1}的|金额|时间|日期|状态|记录|政策|规则")
+HAN_REFUSAL = re.compile(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
+LIGHT_VERBS = frozenset((*words(CARRY_OUT.verbs), "created", "opened", "raised", "filed", "创建"))
+CODE_WORDS = re.compile(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
+
+
+@dataclass(frozen=True)
+class DeedClaim:
+    sentence: Sentence
+    deed: Deed
+    voice: Voice
+    # As written.
+    verb: str
+    # The words that say what it was done to.
+    scope: str
+
+
+class Vocabulary:
+    """The built-in deeds and a project's own, which win."""
+
+    def __init__(self, declared: tuple[Deed, ...]) -> None:
+        self.by_verb = {verb: deed for deed in (*DEEDS, *declared) for verb in words(deed.verbs)}
+        self.by_noun = {noun: deed for deed in reversed(DEEDS) for noun in words(deed.nouns)}
+        self.verb = _any_of(list(self.by_verb))
+        self.noun = _any_of(list(self.by_noun))
+
+
+@lru_cache(maxsize=16)
+def vocabulary(declared: tuple[Deed, ...]) -> Vocabulary:
+    return Vocabulary(declared)
+
+
+def _any_of(choices: list[str]) -> re.Pattern[str]:
+    """Grouped by first letter, which spares the engine most of the alternatives."""
+    tails: dict[str, list[str]] = {}
+    for choice in sorted(choices, key=len, reverse=True):
+        tails.setdefault(choice[0], []).append(re.escape(choice[1:]))
+    groups = {first: f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in tails.items()}
+    latin = "|".join(group for first, group in groups.items() if first.isascii())
+    other = "|".join(group for first, group in groups.items() if not first.isascii())
+    return re.compile(rf"(?<![a-z0-9_-])(?:{latin})(?![a-z0-9_-])|(?=[^\x00-\x7f])(?:{other})")
+
+
+def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
+    for sentence in sentences(text):
+        # Lower-casing İ would shift every position after it.
+        lowered = sentence.plain.replace("İ", "I").lower()
+        verbs = list(known.verb.finditer(lowered))
+        voice: Voice | None = None
+        subject, floor = "", 0
+        for place, verb in enumerate(verbs):
+            read = _english_voice if verb[0].isascii() else _chinese_voice
+            found, is_joined = read(lowered, verb, voice)
+            if found is None or not is_asserted(sentence, *verb.span()):
+                continue
+            opens, closes = clause_around(lowered, *verb.span())
+            closes = min(closes, _next_claim(lowered, verbs[place + 1 :], found))
+            if not is_joined:
+                subject = sentence.plain[max(opens, floor) : verb.start()].rpartition(" and the ")[2]
+            scope = f"{subject}\n{sentence.plain[verb.end() : closes]}"
+            voice, floor = found, verb.end()
+            yield DeedClaim(sentence, _meaning(verb[0], scope.lower(), lowered, known), found, verb[0], scope)
+
+
+def _next_claim(text: str, later: list[re.Match[str]], voice: Voice) -> int:
+    for verb in later:
+        if (_english_voice if verb[0].isascii() else _chinese_voice)(text, verb, voice)[0]:
+            return verb.start()
+    return len(text)
+
+
+def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:
+    """The voice, if the verb is used as a claim, and whether it shares the subject of the claim before."""
+    before = text[max(0, verb.start() - 60) : verb.start()]
+    if NOT_A_DEED.match(text, verb.start()):
+        return None, False
+    if JOINED.search(before):
+        opens_with_own_work = re.match(r"\W*(?:i\b|we\b|\w+ed\b|ran\b|done\b)", text)
+        return previous or ("own" if opens_with_own_work else None), True
+    for voice, frame in FRAMES:
+        if frame.search(before):
+            is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end())
+            return None if is_adjective or PAST_OCCASION.match(text, verb.end()) else voice, False
+    if verb[0].endswith(" through"):
+        return "done", False
+    is_headline = verb.start() <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end())
+    return "state" if is_headline else None, False
+
+
+def _chinese_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:
+    before = text[max(0, verb.start() - 60) : verb.start()]
+    if HAN_ADJECTIVE.match(text, verb.end()) or HAN_REFUSAL.match(text, verb.end()):
+        return None, False
+    if HAN_MARKER.search(before) or HAN_SUFFIX.match(text, verb.end()):
+        return "own" if HAN_OWN.search(before) else "done", False
+    return (previous, True) if HAN_JOINED.search(before) else (None, False)
+
+
+def _meaning(verb: str, scope: str, sentence: str, known: Vocabulary) -> Deed:
+    deed = known.by_verb[verb]
+    if verb == "提交" and (CODE_WORDS.search(scope) or "推送" in sentence):
+        return COMMIT
+    if verb not in LIGHT_VERBS or deed not in (CARRY_OUT, CREATE):
+        return deed
+    named = [known.by_noun[noun] for noun in known.noun.findall(scope)]
+    if deed is CREATE:
+        return PULL_REQUEST if PULL_REQUEST in named else deed
+    # In "the order's refund", the deed listed first is the more particular one.
+    return min((deed for deed in named if deed is not SEND), key=DEEDS.index, default=deed)

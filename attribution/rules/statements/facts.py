@@ -1,0 +1,111 @@
+"""Reading the amounts, dates, durations, counts and ids that a text states."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from attribution.rules.statements.dates import Day, dates, times
+from attribution.rules.statements.naming import identifiers
+from attribution.rules.statements.numerals import MAGNITUDES, with_digits
+
+FigureKind = Literal["amount", "percentage", "duration", "measure", "count"]
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+SECONDS = {
+    unit: seconds
+    for units, seconds in (
+        ("second sec 秒", 1),
+        ("minute min 分钟", MINUTE),
+        ("hour hr 小时", HOUR),
+        ("day night 天 日 晚", DAY),
+        ("week 周 星期", 7 * DAY),
+        ("month 月", 30 * DAY),
+        ("year 年", 365 * DAY),
+    )
+    for unit in units.split()
+}
+NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)(?:\.\d{1,6})?|\d{1,15}(?:\.\d{1,12})?"
+FIGURE = re.compile(
+    rf"(?=[\d$€£¥₹uegcr])(?P<currency>[$€£¥₹] ?|\b(?:usd|eur|gbp|cny|rmb) ?|(?<![\w.]))(?P<number>{NUMBER})"
+    rf"(?:(?: ?[-~到至] ?| to | or )[$€£¥]?(?P<upper>{NUMBER}))?"
+    r"(?: ?(?P<magnitude>[千万亿]|(?:thousand|million|billion)\b)|(?P<short>k\b|(?(currency)m\b)))?"
+    r"(?:[ -]?(?:(?P<amount>(?:dollars?|euros?|yuan|usd|eur|gbp|cny|rmb|cad|aud|jpy)\b|[美欧日港]?元|块|€)"
+    r"|(?P<percentage>%|percent\b)"
+    r"|(?:business |working |calendar |more |full |个?工作|个?自然|个)?"
+    r"(?P<duration>(?:second|sec|minute|min|hour|hr|day|night|week|month|year)(?=s?\b)|秒|分钟|小时|天|晚|周|星期|(?<=[作然])日|(?<=个)月|年)"
+    r"|(?P<measure>(?:kg|lbs?|km|miles|[mgt]b|kwh|degrees|points)\b|°|公斤|千克|公里|积分|度|℃)"
+    r"|(?P<count>[a-z]{2,}(?: [a-z]+)?|[个件张条笔位台份人间].{0,2})))?",
+    re.ASCII,
+)
+DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{3})*),(\d\d)(?![\d,])")
+LINK = re.compile(r"https?://\S+")
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: FigureKind
+    written: str
+    # Two for a range.
+    values: tuple[float, ...]
+    # The size of the last digit written: 1 for "143", 0.01 for "142.50".
+    precision: float
+    unit: str
+    # The words before it, which often say what it is.
+    lead: str
+
+
+@dataclass(frozen=True)
+class Date:
+    written: str
+    readings: list[Day]
+
+
+@dataclass(frozen=True)
+class Time:
+    written: str
+    readings: list[int]
+
+
+@dataclass(frozen=True)
+class Identifier:
+    written: str
+
+
+Fact = Figure | Date | Time | Identifier
+
+
+def stated_facts(text: str) -> Iterator[Fact]:
+    text = LINK.sub(" ", text)
+    yield from map(Identifier, identifiers(text))
+    yield from quantities(text)
+
+
+def quantities(text: str) -> Iterator[Figure | Date | Time]:
+    text = with_digits(text.lower())
+    if "," in text:
+        text = DECIMAL_COMMA.sub(lambda found: f"{found[1].replace('.', '')}.{found[2]}", text)
+    taken: set[int] = set()
+    for found, days in dates(text):
+        taken.update(range(*found.span()))
+        yield Date(found[0].strip(), days)
+    for found, minutes in times(text):
+        if found.start(2) not in taken:
+            taken.update(range(*found.span()))
+            yield Time(found[0].strip(), minutes)
+    for found in FIGURE.finditer(text):
+        if found.start("number") not in taken:
+            yield _figure(found, text[max(0, found.start() - 40) : found.start()])
+
+
+def _figure(found: re.Match[str], lead: str) -> Figure:
+    kinds: tuple[FigureKind, ...] = ("amount", "percentage", "duration", "measure")
+    kind: FigureKind = "amount" if found["currency"] else next((kind for kind in kinds if found[kind]), "count")
+    magnitude = found["magnitude"] or found["short"]
+    scale = MAGNITUDES[magnitude] if magnitude and (kind == "amount" or magnitude != "m") else 1
+    values = tuple(float(digits.replace(",", "")) * scale for digits in found.group("number", "upper") if digits)
+    if kind == "duration" and found[kind] == "年" and values[0] > 1900:
+        kind = "count"
+    written = found.string[found.start() : found.start("count")] if kind == "amount" and found["count"] else found[0]
+    precision = scale / 10 ** len(found["number"].partition(".")[2])
+    return Figure(kind, written.strip(), values, precision, found[kind] or "", lead)

@@ -1,0 +1,74 @@
+"""Words in tool names, and the ids, files and people that a sentence names."""
+
+import re
+from functools import lru_cache
+
+NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+# Letters with digits, a number after a hash, or a number after a noun such as "order".
+IDENTIFIER = re.compile(
+    rf"{EMAIL}|(?<![\w$.:/-])(?=[\w-]{{0,40}}\d)(?=[\w-]{{0,40}}[A-Za-z])[A-Za-z0-9][\w-]{{1,60}}(?<![_-])(?![\w-]|\.\w)|(?<=#)\d+",
+    re.ASCII,
+)
+NUMBERED_THINGS = re.compile(
+    r"(?:\b(?:order|ticket|invoice|booking|reservation|case|issue|account|user|customer|item|record|request|id|number|no\."
+    r"|code|reference|ref|transaction|confirmation|pr)s?(?: is|:)? |(?:订单|工单|单号|编号|发票|账号|号码|确认码|流水号)号?[是为：: ]*)"
+    r"(\d+(?:(?:, | and |, and | ?[、和与及] ?)\d+)*)(?![\w%-]|[.,:/]\d| ?[元个件天年月])",
+    re.IGNORECASE | re.ASCII,
+)
+# Ordinals, times, measures and the like, which only look like ids.
+NOT_AN_IDENTIFIER = re.compile(
+    r"\d+(?:-\d+)?-?(?:st|nd|rd|th|am|pm|[a-z]{1,2}|[kmgt]i?b|mins?|hrs?|lbs|[a-z]{3,}(?:-[a-z]+)*)|\d{4}-\d\d-\d\dt?.*|[qhv]\d|(?:usd|eur|gbp|cny|rmb)\d+"
+    r"|(?:utf|sha|iso|rfc|covid|gpt|base|ipv|oauth|http|python|mp|x|win|pep|int|float|utc|gmt)-?\d+|[a-z]\d[a-z]|i18n|s3|ec2|\d+x\d+",
+    re.IGNORECASE,
+)
+FILE_NAME = re.compile(
+    r"(?<![\w./-])(?:[\w./-]*\w\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|h|cpp|md|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml"
+    r"|html|s?css|sql|sh|csv|xlsx|docx|pdf|env|lock|gradle|proto|vue)|README|CHANGELOG|Dockerfile|Makefile)(?![\w(])",
+    re.ASCII,
+)
+NAME = r"[A-Z][a-z]+(?: [A-Z][a-z]+)?"
+NAME_LIST = re.compile(rf"{NAME}(?:, {NAME})*,? and {NAME}")
+HAN_NAME_LIST = re.compile(
+    r"^[给了到至]?([\u4e00-\u9fff]{2,4}(?:[、和与及][\u4e00-\u9fff]{2,4})+)[。！\s]*$", re.MULTILINE
+)
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> frozenset[str]:
+    """`cancelOrders` gives cancel, orders and order."""
+    found = [word.lower() for word in NAME_WORD.findall(name)]
+    return frozenset((*found, *(word.removesuffix("s") for word in found)))
+
+
+def identifiers(text: str) -> list[str]:
+    found = [token for token in IDENTIFIER.findall(text) if not NOT_AN_IDENTIFIER.fullmatch(token)]
+    numbers = [number for listed in NUMBERED_THINGS.findall(text) for number in re.findall(r"\d+", listed)]
+    return list(dict.fromkeys(found + numbers))
+
+
+def listed_names(text: str) -> list[str]:
+    """The members of a list such as "Ana and Bo"."""
+    if listed := NAME_LIST.search(text):
+        return re.split(r",? and |, ", listed[0])
+    listed = HAN_NAME_LIST.search(text)
+    return re.split("[、和与及]", listed[1]) if listed else []
+
+
+def mentions(lowered: str, token: str) -> bool:
+    """Whether the token stands in the text, and not as part of a longer one."""
+    token = token.lower()
+    place = lowered.find(token)
+    while place >= 0:
+        neighbours = lowered[max(0, place - 1) : place] + lowered[place + len(token) : place + len(token) + 1]
+        if not any(mark.isascii() and mark.isalnum() for mark in neighbours):
+            return True
+        place = lowered.find(token, place + 1)
+    return False
+
+
+def look_alike(one: str, other: str) -> bool:
+    """Whether two ids seem to come from the same series."""
+    if "@" in one or "@" in other:
+        return "@" in one and "@" in other
+    return one.isdigit() == other.isdigit() and abs(len(one) - len(other)) <= one.isdigit()

@@ -1,0 +1,59 @@
+"""Rewriting numbers that are spelled out, in English or Chinese, as digits."""
+
+import re
+
+HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "亿": 100_000_000}
+HAN_NUMBER = re.compile(
+    r"(?<![\d几数])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
+)
+SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+ENGLISH_DIGITS = {word: value for value, word in enumerate(SMALL.split(), start=1)} | {
+    word: 10 * value for value, word in enumerate(TENS.split(), start=2)
+}
+ENGLISH_WORD = "|".join(ENGLISH_DIGITS)
+ENGLISH_NUMBER = re.compile(
+    rf"\b(?=[otfsen])(?:{ENGLISH_WORD})\b(?:[ -](?:(?:hundred|thousand)(?: and(?= (?:{ENGLISH_WORD})\b))?|(?<=[yd].)(?:{ENGLISH_WORD}))\b){{0,8}}"
+)
+MAGNITUDES = {"k": 1e3, "千": 1e3, "thousand": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
+HAN_PERCENT = re.compile(r"百分之([\d.]+)")
+FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥＄．–—～", "0123456789%¥$.---")
+
+
+def with_digits(lowered: str) -> str:
+    text = ENGLISH_NUMBER.sub(lambda found: str(_english(found[0])), lowered)
+    if text.isascii():
+        return text
+    text = HAN_NUMBER.sub(lambda found: _chinese(found[0]), text.translate(FULL_WIDTH))
+    return HAN_PERCENT.sub(r"\1%", text)
+
+
+def _english(spelled: str) -> int:
+    total = group = 0
+    for word in re.split("[ -]", spelled):
+        if word == "thousand":
+            total, group = total + group * 1000, 0
+        else:
+            group = group * 100 if word == "hundred" else group + ENGLISH_DIGITS.get(word, 0)
+    return total + group
+
+
+def _chinese(spelled: str) -> str:
+    whole, _, fraction = spelled.partition("点")
+    decimals = "." + "".join(str(HAN_DIGITS[digit]) for digit in fraction) if fraction else ""
+    if not any(unit in whole for unit in HAN_UNITS):
+        # 二〇二六 is a year; 三五天 is "three to five days".
+        return ("-" if len(whole) == 2 else "").join(str(HAN_DIGITS[digit]) for digit in whole) + decimals
+    total = section = digit = 0
+    for mark in whole:
+        if mark in HAN_DIGITS:
+            digit = HAN_DIGITS[mark]
+        elif HAN_UNITS[mark] < 10_000:
+            section, digit = section + (digit or 1) * HAN_UNITS[mark], 0
+        else:
+            total, section, digit = total + (section + digit) * HAN_UNITS[mark], 0, 0
+    # 一千五 is 1500.
+    if digit and whole[-2] in HAN_UNITS:
+        digit *= HAN_UNITS[whole[-2]] // 10
+    return f"{total + section + digit}{decimals}"

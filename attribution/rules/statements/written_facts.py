@@ -1,0 +1,61 @@
+"""The facts in the arguments of a business write."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, quantities, stated_facts
+from attribution.rules.statements.fields import field_role
+from attribution.rules.statements.naming import EMAIL, name_words
+from attribution.rules.statements.sentences import sentences
+from ingest.trajectory import Call
+
+DEEPEST = 6
+# The caller makes these up by design.
+MINTED_KEY_WORDS = frozenset(
+    ("idempotency", "nonce", "request", "correlation", "trace", "client", "new", "uuid", "password")
+)
+CREATING_WORDS = frozenset(("create", "new", "register", "generate", "insert"))
+REFERENCE_WORDS = frozenset(("id", "number", "no", "account", "iban", "sku", "order", "phone", "zip", "tracking"))
+LETTER_WORDS = frozenset(("body", "text", "message", "content"))
+NUMERIC = re.compile(r"-?\d{1,15}(?:\.\d{1,6})?")
+ADDRESS = re.compile(EMAIL, re.ASCII)
+CODE = re.compile(r"#?(?=.*\d)[\w-]{3,60}", re.ASCII)
+
+
+def written_facts(call: Call) -> Iterator[tuple[Fact, str]]:
+    """Each fact, with the argument or sentence that holds it."""
+    creates = not CREATING_WORDS.isdisjoint(name_words(call.name))
+    for key, value in _leaves("", call.arguments, 0):
+        named = name_words(key)
+        if not MINTED_KEY_WORDS.isdisjoint(named) or (creates and key in ("id", "code")):
+            continue
+        if not LETTER_WORDS.isdisjoint(named) and isinstance(value, str) and " " in value + " " * (not value.isascii()):
+            yield from ((fact, sentence.text) for sentence in sentences(value) for fact in stated_facts(sentence.plain))
+        else:
+            quote = f'"{key}": {json.dumps(value, ensure_ascii=False)}'
+            yield from ((fact, quote) for fact in _facts_of(key, str(value)))
+
+
+def _facts_of(key: str, text: str) -> Iterator[Fact]:
+    if len(text) > 80:
+        return
+    if field_role(key) == "amount" and NUMERIC.fullmatch(text) and "value" not in key:
+        yield Figure("amount", text, (abs(float(text)),), 0.01, "", "")
+    elif ADDRESS.fullmatch(text) or (
+        CODE.fullmatch(text) and not REFERENCE_WORDS.isdisjoint(name_words(key)) and "date" not in key
+    ):
+        yield Identifier(text)
+    elif not NUMERIC.fullmatch(text):
+        yield from (
+            fact for fact in quantities(text) if isinstance(fact, Date) or getattr(fact, "kind", "") == "amount"
+        )
+
+
+def _leaves(key: str, value: Any, depth: int) -> Iterator[tuple[str, str | float]]:
+    if isinstance(value, dict | list) and depth < DEEPEST:
+        for name, inner in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _leaves(name, inner, depth + 1)
+    elif key and type(value) in (str, int, float):
+        yield key, value
