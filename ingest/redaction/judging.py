@@ -11,13 +11,19 @@ _WORD_EDGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]+")
 _PATH = re.compile(
     r"(?:~|\.{1,2})?/[\w.-]+(?:/[\w.-]*)*$|[A-Za-z]:\\|\w+://|arn:|[\w./-]+\.(?:pem|key|json|txt|ya?ml)$"
 )
-_CONSTANT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
-_WORDS = re.compile(
-    r"_*(?:[A-Za-z][a-z]+|[A-Z]+(?![a-z]))(?:[_.-]*+(?:[A-Za-z][a-z]++|[A-Z]{2,}+(?![a-z]))|[_.-]\d{0,2}+)*+\d?"
-)
+_CONSTANT = re.compile(r"[A-Z]+\d?(?:_[A-Z]+\d{0,2})+")
+_WORD = r"(?>(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[A-Z][a-z](?![a-z])|[A-Z]{2,15}(?![A-Z]{2}|[a-z]))++|[A-Za-z])"
+_WORDS = re.compile(rf"_*+{_WORD}(?:\d{{0,2}}+[_.-]++(?:{_WORD}|\d{{1,2}}+(?!\d)))*+\d?_*+|\d{{4}}_[a-z]{{3}}\w*")
 _DIGIT, _LETTER = re.compile("[0-9]"), re.compile("[A-Za-z]")
+_GENERATED = re.compile(r"[!-\[\]-~]+")
 _MIXED = re.compile(r"[0-9!@#$%^&*+?~]")
 _AUTH_SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|api-?key|negotiate|ntlm) +")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
 
 
 class Name(NamedTuple):
@@ -29,6 +35,7 @@ class Name(NamedTuple):
 @lru_cache(maxsize=4096)
 def secret_name(name: str) -> Name | None:
     """What a key, variable, flag or header of this name holds, if that is a secret."""
+    name = vocabulary.FIELD_SUFFIX.sub("", name)
     for word, kind in vocabulary.CHINESE_NAMES.items():
         if name.endswith(word):
             return Name(kind, is_certain=True)
@@ -44,7 +51,9 @@ def secret_name(name: str) -> Name | None:
 
 
 def is_placeholder(value: str) -> bool:
-    return value.lower() in vocabulary.NOT_VALUES or bool(vocabulary.PLACEHOLDER.search(value[:300]))
+    if _CONSTANT.fullmatch(value):
+        return True
+    return value.lower().removesuffix("?") in vocabulary.NOT_VALUES or bool(vocabulary.PLACEHOLDER.search(value[:300]))
 
 
 def is_words(value: str) -> bool:
@@ -57,7 +66,7 @@ def is_mixed(value: str) -> bool:
 
 
 def looks_generated(value: str) -> bool:
-    if len(value) < 8 or " " in value or not value.isascii() or is_words(value) or not _LETTER.search(value):
+    if len(value) < 8 or not _GENERATED.fullmatch(value) or is_words(value) or not _LETTER.search(value):
         return False
     return len(value) >= 20 or bool(_DIGIT.search(value))
 
@@ -69,7 +78,7 @@ def scheme_length(value: str) -> int:
 
 def is_secret(name: Name, value: str) -> bool:
     """Whether a literal value under this name is a secret."""
-    if len(value) < 3 or is_placeholder(value) or _CONSTANT.fullmatch(value):
+    if len(value) < 3 or is_placeholder(value):
         return False
     if _PATH.match(value) and not (len(value) >= 32 and "." not in value and not value.islower() and is_mixed(value)):
         return False

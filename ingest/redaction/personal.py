@@ -3,7 +3,10 @@
 import ipaddress
 import re
 from collections.abc import Callable, Collection, Iterator
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from ingest.redaction.finding import pattern_set
 
 PersonalKind = Literal["email", "phone", "card", "identity-number", "ip-address"]
 
@@ -49,7 +52,15 @@ _LABELLED = {
 }
 _WHOLE_VALUE = re.compile(_LABELLED_VALUE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DIGITS = re.compile(r"\d{3}")
+# What each kind cannot do without. One RE2 pass over these spares most text the patterns above.
+_MANY_DIGITS = r"[0-9０-９](?:[ .()（）\\s\[\]?*-]{0,9}[0-9０-９]){6}|\\uff1"
+_CUES: dict[PersonalKind, str] = {
+    "email": r"[\w.+\]-]\\*@\w|\\u0040",
+    "identity-number": _MANY_DIGITS,
+    "card": _MANY_DIGITS,
+    "phone": _MANY_DIGITS,
+    "ip-address": r"\d\.\d+\.\d+\.\d|[23fF][0-9A-Fa-f]{3}:[0-9A-Fa-f]*:",
+}
 
 
 class Mention(NamedTuple):
@@ -84,7 +95,7 @@ def _is_address(text: str) -> bool:
 
 
 def _number(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?=[\d(（+\\]){_START}(?:{pattern}){_END}")
+    return re.compile(rf"(?=[\d(（+]|(?<!\\)\\){_START}(?:{pattern}){_END}")
 
 
 # Where two kinds claim the same text, the earlier one has it.
@@ -97,17 +108,27 @@ _FORMS: dict[PersonalKind, tuple[re.Pattern[str], Callable[[str], bool]]] = {
 }
 
 
+@cache
+def _all_cues() -> Any:
+    return pattern_set(_CUES.values())
+
+
+def possible_kinds(text: str, kinds: Collection[PersonalKind]) -> list[PersonalKind]:
+    """Those of the kinds that the text may hold."""
+    if text.startswith("data:") and ";base64," in text[:100]:
+        return []
+    cued = _all_cues().Match(text.encode(errors="replace"))
+    return [kind for index, kind in enumerate(_CUES) if index in cued and kind in kinds] if cued else []
+
+
 def mentions(text: str, kinds: Collection[PersonalKind]) -> Iterator[Mention]:
     """The personal data in a text. Mentions may overlap."""
-    if text.startswith("data:") and ";base64," in text[:100]:
-        return
-    has_digits = bool(_DIGITS.search(text))
+    kinds = possible_kinds(text, kinds)
     for kind, (pattern, is_valid) in _FORMS.items():
-        may_occur = "@" in text if kind == "email" else has_digits or kind == "ip-address"
-        if kind in kinds and may_occur:
+        if kind in kinds:
             yield from (Mention(*match.span(), kind) for match in pattern.finditer(text) if is_valid(match[0]))
     for kind, pattern in _LABELLED.items():
-        if kind in kinds and has_digits:
+        if kind in kinds:
             yield from (Mention(*match.span(1), kind) for match in pattern.finditer(text) if not _DATE.match(match[1]))
 
 

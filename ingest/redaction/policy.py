@@ -9,7 +9,7 @@ import re2
 
 from ingest.redaction import personal
 from ingest.redaction.personal import PersonalKind
-from ingest.redaction.rewriting import STRUCTURAL_FIELDS, Rewriter, Span, splice
+from ingest.redaction.rewriting import Rewriter, Span, splice
 from ingest.redaction.secrets import MARKER, marker, redact_and_list
 
 T = TypeVar("T")
@@ -81,7 +81,7 @@ def _compiled(pattern: str) -> Any:
 
 
 class _Enforcer(Rewriter):
-    kept_fields = STRUCTURAL_FIELDS
+    keeps_structure = True
 
     def __init__(self, policy: Policy) -> None:
         self.patterns = [_compiled(pattern) for pattern in policy.patterns]
@@ -89,6 +89,8 @@ class _Enforcer(Rewriter):
         self.removed: dict[str, str] = {}
 
     def text(self, text: str) -> str:
+        if not self.patterns and not personal.possible_kinds(text, self.kinds):
+            return text
         rewritten = self.inside_json(text)
         return splice(text, self._spans(text)) if rewritten is None else rewritten
 

@@ -14,6 +14,7 @@ STRUCTURAL_FIELDS = frozenset(
     consumed_by_model_turn_id format kind name actor thread state status stage level outcome timeout_owner
     family version provider model operation code call_fence""".split()  # noqa: SIM905
 )
+KEYED_BY_THREAD = "system_prompts"
 _OPENS_JSON = re.compile(r'\s*[\[{"]')
 _SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]++', re.DOTALL)
 
@@ -44,7 +45,8 @@ def splice(text: str, spans: Iterable[Span]) -> str:
 class Rewriter:
     """Walks a value. Subclasses say what becomes of its text and numbers."""
 
-    kept_fields: frozenset[str] = frozenset()
+    # Whether a struct's ids, kinds and figures are left as they are.
+    keeps_structure = False
 
     def text(self, text: str) -> str:
         raise NotImplementedError
@@ -101,9 +103,17 @@ class Rewriter:
     def _struct(self, struct: msgspec.Struct) -> msgspec.Struct:
         changes = {}
         for name, old in zip(struct.__struct_fields__, msgspec.structs.astuple(struct), strict=True):
-            if old and name not in self.kept_fields and (new := self.walk(old)) is not old:
+            if old and (new := self._content(name, old) if self.keeps_structure else self.walk(old)) is not old:
                 changes[name] = new
         return msgspec.structs.replace(struct, **changes) if changes else struct
+
+    def _content(self, field: str, value: Any) -> Any:
+        if field in STRUCTURAL_FIELDS or isinstance(value, int | float):
+            return value
+        if field == KEYED_BY_THREAD:
+            entries = self.entries(value)
+            return value if all(map(is_, entries, value.values())) else dict(zip(value, entries, strict=True))
+        return self.walk(value)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

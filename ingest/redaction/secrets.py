@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from ingest.redaction import finding, judging, vocabulary
 from ingest.redaction.judging import Name
-from ingest.redaction.rewriting import STRUCTURAL_FIELDS, Digits, Rewriter, Span, splice
+from ingest.redaction.rewriting import Digits, Rewriter, Span, splice
 
 T = TypeVar("T")
 MARKER = re.compile(r"\[REDACTED:[\w-]+\]")
@@ -85,7 +85,7 @@ class _Recogniser(Rewriter):
     def entries(self, mapping: dict[Any, Any]) -> list[Any]:
         entries = []
         for key, entry in mapping.items():
-            if key in ("value", "Value"):
+            if key in vocabulary.VALUE_KEYS:
                 key = next((mapping[label] for label in vocabulary.NAME_KEYS if label in mapping), key)
             name = _name(key)
             entries.append(self._named(name, entry) if name else self.walk(entry))
@@ -122,7 +122,7 @@ class _Recogniser(Rewriter):
         if not isinstance(value, str) or MARKER.fullmatch(rewritten.strip()):
             return rewritten
         scheme = judging.scheme_length(rewritten)
-        if judging.is_secret(name, rewritten[scheme:]):
+        if judging.is_secret(name._replace(is_certain=True) if scheme else name, rewritten[scheme:]):
             return rewritten[:scheme] + self._remove(rewritten[scheme:], name.kind)
         return rewritten
 
@@ -141,7 +141,7 @@ def _flag(word: str) -> Name | None:
 class _Echoes(Rewriter):
     """Removes secrets that were recognised in one place from the places where they stand bare."""
 
-    kept_fields = STRUCTURAL_FIELDS
+    keeps_structure = True
     _PREFIX = 6
     # Up to this many secrets, looking for each in turn is the fastest way to pass over a text.
     _FEW = 24
@@ -170,6 +170,9 @@ class _Echoes(Rewriter):
             return text
         rewritten = self.inside_json(text)
         return splice(text, self._spans(text)) if rewritten is None else rewritten
+
+    def number(self, number: float) -> Any:
+        return marker(kind) if (kind := self.kinds.get(str(number))) else number
 
     def _spans(self, text: str) -> Iterator[Span]:
         end = 0

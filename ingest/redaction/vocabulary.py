@@ -1,4 +1,4 @@
-"""What secrets look like and what they are called. Patterns in capitals without `re.compile` are RE2."""
+"""What secrets look like and what they are called. Patterns that are not compiled here are RE2."""
 
 import json
 import re
@@ -11,7 +11,7 @@ def _also_escaped(words: str) -> str:
 
 
 # The start of a word, also right after an escape such as `\n` or `%20`.
-START = r"(?:^|[^\w-]|:-|(?:^|\s|\\n)-|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-F]{2})"
+START = r"(?:^|[^\w-]|:-|(?:^|\s|\\n|\x22)-|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9A-F]{2})"
 _GAP = r"(?:[ \t]|\\+t)"
 _QUOTE = r"""\\*["'`]"""
 
@@ -45,20 +45,27 @@ SHAPES = {
 }
 
 # Secrets that their surroundings give away. The first group is the secret.
-_ARGUMENT = r"""[^\s"'`\\]"""
+_ESCAPED = r"\\+u[0-9a-fA-F]{4}"
+_ARGUMENT = rf"""(?:[^\s"'`\\]|{_ESCAPED})"""
 _SAME_COMMAND = r"\b[^\n|;&]*?[ \t]"
 SETTINGS = {
     "password": (
-        r"""(?:://|:\\/\\/)(?:\[REDACTED:[\w-]+\]|[^\s:/@"'\\\[]*):([^\s/"'`\\,<>]+)@[\w\[${]""",
+        r"""(?:://|:\\/\\/)(?:\[REDACTED:[\w-]+\]|[^\s:/@"'\[]*):"""
+        rf"""((?:[^\s/"'`\\,<>]|{_ESCAPED})+)@[\w\[${{]""",
         rf"""(?:curl|wget){_SAME_COMMAND}(?:-u|--user|--proxy-user)[ =]?(?:{_QUOTE})?[^\s:"']+:({_ARGUMENT}+)""",
         rf"(?:mysql|mysqldump|mysqladmin|mariadb){_SAME_COMMAND}-p(?:{_QUOTE})?({_ARGUMENT}+)",
         rf"(?:sshpass -p ?|(?:docker login|mongosh){_SAME_COMMAND}-p |redis-cli{_SAME_COMMAND}-a )"
         rf"(?:{_QUOTE})?({_ARGUMENT}+)",
-        r"""(?i:identified by|(?:with|encrypted|login) password) \\*'([^\s"'\\]+)""",
+        rf"(?i:identified by|(?:with|encrypted|login) password) \\*'({_ARGUMENT}+)",
+        r"""(?i:name: \w*passw(?:or)?d)(?:\s|\\+n)+value: (?:\\*["'])?([^\s"'\\]+)""",  # Kubernetes
+        r"\w:([^\s:@\"'\\]+)@tcp\(",  # Go's MySQL driver
+        r"""(?:auth=|BasicAuth)\([^,()\n]+, ?\\*["']([^\s"'\\]+)""",
+        r"""://[^\s:/@"'\\\[]+:([\w+=]*[A-Za-z][\w+=]*/[\w+/=]+)@\w""",  # a slash that nobody escaped
         r"\blogin \S+\s+password ([^\s\"'\\]+)",
     ),
     "token": (
         r"(?i:bearer)(?: +|%20)([\w.~+/-]{8,}=*)",
+        r"""(?i:name: \w*(?:token|secret|key))(?:\s|\\+n)+value: (?:\\*["'])?([^\s"'\\]+)""",
         r"://([A-Za-z0-9_-]{20,})@\w",
         r"(?:[?&;]|\\u0026)(?i:key|sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{16,})",
         r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,})",
@@ -66,6 +73,7 @@ SETTINGS = {
         r"(?:\b|bot)\d{8,10}:(AA[\w-]{33})",  # Telegram
     ),
 }
+AUTHORIZATION = rf"(?i)authorization(?:{_QUOTE})?: ?(?:{_QUOTE})?bearer ([\w.~+/-]{{6,}}=*)"
 BASIC = r"\bBasic ([A-Za-z0-9+/]{8,}={0,2})"
 KEY_EDGE = r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 
@@ -81,18 +89,20 @@ _NAME_END = (
 _COLON = _also_escaped("：|＝")
 # The end of a name, and what joins it to a value: `password = `, `"token": `, `<secret>`, `**Password:** `.
 ASSIGNMENT = (
-    rf"(?i)({_NAME_END})(?:(?:{_QUOTE}\]?|\*\*)?{_GAP}*(?:: ?(?:str|string) ?=|:=|=>|[:=]|{_COLON})(?:\*\* )?|>|"
+    rf"(?i)({_NAME_END})(?:(?:{_QUOTE}\]?|\*\*)?{_GAP}*(?:: ?(?:str|string) ?=|:=|=>|%3D|[:=]|{_COLON})(?:\*\* )?|>|"
     rf"{_QUOTE},){_GAP}*"
 )
 FLAG = rf"(?i)(?:--|\bENV |\bconfig(?:ure)? set )[\w.-]*?({_NAME_END}) +"
 _ENGLISH_LINK = r"(?:(?: (?:for|of|on)(?: [\w@.-]+){1,4}?)?(?::| (?:is|was|to|will be)(?: now| set to)?:?))? +"
 _CHINESE_LINK = _also_escaped("是|为|為|改成|改为|修改为|设为|设置为|设置成|重置为|更新为|换成|就是|已重置为|已改为")
-PROSE = (
-    rf"(?i)(pass(?:word|phrase|code)|(?:api|access|secret)[ _]?key|secret|token|{_CHINESE_NAME})"
-    rf"(?: ?(?:{_CHINESE_LINK})(?::|{_COLON})? *|{_ENGLISH_LINK})"
+# In prose, the second group is enough of what follows to rule out an ordinary word.
+_ODD_WORD = r"""(\\*["'`“‘「]|[\w./-]*[0-9!@#$%^&*+~]|[\w-]{20})"""
+PROSE = rf"(?i)(pass(?:word|phrase|code)|(?:api|access|secret)[ _]?key|secret|token){_ENGLISH_LINK}{_ODD_WORD}"
+CHINESE_PROSE = (
+    rf"(?i)({_CHINESE_NAME}|password|token|api[ _]?key|secret) ?(?:{_CHINESE_LINK})(?::|{_COLON})? *([!-~“‘「])"
 )
 # Chinese needs no word between a name and its value.
-ADJACENT = rf"({_CHINESE_NAME})"
+ADJACENT = rf"({_CHINESE_NAME}) ?{_ODD_WORD}"
 
 # Names, as lower-case words joined by `_`. The first that fits gives the kind.
 NAME_KINDS = {
@@ -112,20 +122,25 @@ HARMLESS_NAME = re.compile(
 )
 # Such a name says that its value is a credential, where a bare `token` may be a word of a parser.
 CREDENTIAL_TOKEN = re.compile(r"(?:access|auth|api|refresh|bearer|session|bot|secret|private|github|slack)_?token$")
-# Keys under which a record holds a name whose value stands beside it, as in Kubernetes and HAR files.
-NAME_KEYS = ("name", "key", "Name", "Key")
+# Records that hold a name beside its value, as Kubernetes, HAR files and browser tools write them.
+NAME_KEYS = ("name", "key", "Name", "Key", "selector", "element", "field", "label")
+VALUE_KEYS = frozenset({"value", "Value", "text"})
+FIELD_SUFFIX = re.compile(r"""(?i)["']?\]$|[ _-](?:field|input|textbox)$""")
 
 NOT_VALUES = frozenset(
     """none null nil true false undefined yes no on off str string bytes int integer bool boolean any object text number
     optional required secretstr varchar char password passwd pass pwd secret token key apikey value example placeholder
     redacted hidden masked empty blank unknown missing invalid incorrect wrong expired todo tbd n/a include omit
-    same-origin self default unchanged changed reset updated correct valid ok error failed""".split()  # noqa: SIM905
+    same-origin self default unchanged changed reset updated correct valid ok error failed
+    access_token refresh_token api_key option options flag argument parameter
+    x-api-key client_secret secret_key""".split()  # noqa: SIM905
 )
 PLACEHOLDER = re.compile(
-    r"\[REDACTED|^\$(?:[{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+$|\d$)|^%[(s]|^%\w+%$|\{\w*\}|\{\{|^[<\[{].*[>\]}]$|\*{3}|\.{3}|…|"
-    r"(?i:x{5}|^x+$|^(?:your|my)[ _-].*(?:key|token|secret|password)$|^your[ _-]|[_-]here$)|^[\W_]*$",
+    r"\[REDACTED|^\$(?:[{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+$|\d$)|^%[(s]|^%\w+%$|\{\w+\}|%\(\w+\)s|\[\w-\w|0-9a-|\{\{|^[<\[{].*[>\]}]$|\*{3}|\.{3}|…|"
+    r"(?i:^x+$|[_-]x{3,}$|^(?:your|my)[ _-].*(?:key|token|secret|password)$|^your[ _-]|[_-]here$)|^[\W_]*$",
 )
 # Words of a description or an error message, which a passphrase seldom has.
 SENTENCE = re.compile(
-    r"(?i)\b(?:the|is|are|of|to|for|be|not|must|your|this|an?|or|and|password|token|key|secret)\b|[\u3400-\u9fff]"
+    r"(?i:\b(?:password|passphrase|required|characters)\b|^(?:is|must|should|can|cannot|not)\b)|^[\u3400-\u9fff\W]+$|"
+    r"密码|^(?=[A-Z]).*\b(?i:the|is|are|of|to|for|be|not|must|your|this|an?|or|and)\b"
 )

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.redaction import PERSONAL_KINDS, Policy, PolicyError, StandIns, apply_policy, preview
+from ingest.trajectory import Run, Step
 from tests.support import calls, make_run, user
 
 EVERYTHING = Policy(personal_data=list(PERSONAL_KINDS))
@@ -160,3 +161,9 @@ def test_hostile_text_takes_linear_time(unit):
         return time.process_time() - start
 
     assert cost(40_000) < 24 * cost(5_000) + 0.05
+
+
+def test_a_pattern_of_digits_leaves_figures_and_thread_names():
+    run = Run(latency_ms=1200.0, system_prompts={"7": "room 7"}, steps=[Step(kind="user", thread="7", message_index=7)])
+    expected = msgspec.structs.replace(run, system_prompts={"7": "room [REDACTED:custom]"})
+    assert apply_policy(run, Policy(patterns=[r"\d+"])) == expected
