@@ -9,6 +9,7 @@ Reporting only queues: a background thread does the sending, and no call raises.
 from __future__ import annotations
 
 import atexit
+import codecs
 import contextlib
 import dataclasses
 import gzip
@@ -277,5 +278,7 @@ def _reset_after_fork() -> None:
 _reporters: weakref.WeakSet[Reporter] = weakref.WeakSet()
 _finishing_processes: set[int] = set()
 atexit.register(_finish)
+# Sockets import this on first use, and a child forked in the middle of that import would wait for it for ever.
+codecs.lookup("idna")
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reset_after_fork)

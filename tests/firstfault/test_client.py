@@ -213,6 +213,11 @@ reporter.run("after", [])
     assert sorted(record["id"] for record in server.records) == ["after", "before", "child"]
 
 
+def test_the_sender_imports_nothing_that_a_fork_could_interrupt(server, tmp_path):
+    script = "import sys\nbefore = set(sys.modules)\nreporter.run('r', [])\nreporter.flush()\n"
+    assert run_with_a_copy(tmp_path, server, script + "print(set(sys.modules) - before)").stdout == "set()\n"
+
+
 def test_a_stalled_server_does_not_hold_up_exit(server, tmp_path):
     server.is_open.clear()
     result = run_with_a_copy(tmp_path, server, "reporting.EXIT_SECONDS = 0.1\nreporter.run('r', [])")
