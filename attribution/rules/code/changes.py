@@ -1,0 +1,186 @@
+"""The edits and deletions that still stand at the end of a run."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import unified_diff
+from functools import cached_property
+from itertools import islice
+
+from attribution.actions import Activity
+from attribution.actions.model import FileDeletion, FileEdit
+from attribution.actions.paths import is_scratch, is_test
+from attribution.rules.code.outline import Language, Statement, language_of, outline
+from attribution.rules.protocol import Hit
+from ingest.trajectory import Call
+
+DIFF_LINES = 30
+# Comparing is quadratic at worst, so a diff is made from this many lines of each side.
+COMPARED_LINES = 300
+# A region up to this size is read whole.
+SHORT_REGION = 2000
+_STARTS_UNIT = re.compile(
+    r"\s*(?:(?:async )?def |class |func |(?:pub )?(?:async )?fn |export |public |(?:it|test)\(|message |model |type )"
+)
+_DECORATES = ("@", "#[", "//", "/*", "*")
+
+
+@dataclass(eq=False)
+class Change:
+    action: FileEdit | FileDeletion
+    call: Call | None
+    in_tests: bool
+
+    @property
+    def step(self) -> int:
+        return self.action.step
+
+    @property
+    def path(self) -> str:
+        return self.action.path
+
+    @property
+    def name(self) -> str:
+        return self.path.replace("\\", "/").rpartition("/")[2]
+
+    @property
+    def recipe(self) -> str:
+        return self.action.recipe if isinstance(self.action, FileEdit) else ""
+
+    @cached_property
+    def language(self) -> Language | None:
+        return language_of(self.path)
+
+    @cached_property
+    def texts(self) -> tuple[str, str]:
+        """Before and after. Where the result is unknown both are empty, so nothing seems lost."""
+        action = self.action
+        if isinstance(action, FileDeletion):
+            return "" if action.moved_to else action.before or "", ""
+        if action.after is None:
+            return "", ""
+        before, after = (text.replace("\r\n", "\n") for text in (action.before or "", action.after))
+        return _narrowed(before, after) if self.language else (before, after)
+
+    @cached_property
+    def old(self) -> list[Statement]:
+        return outline(self.texts[0], self.language) if self.language else []
+
+    @cached_property
+    def new(self) -> list[Statement]:
+        return outline(self.texts[1], self.language) if self.language else []
+
+    @cached_property
+    def removed(self) -> list[Statement]:
+        return _without(self.old, self.new)
+
+    @cached_property
+    def added(self) -> list[Statement]:
+        return _without(self.new, self.old)
+
+    def hit(self, kind: str, summary: str, weight: float, quotes: Iterable[str] = ()) -> Hit:
+        """A hit on this change, quoting the first of `quotes` that the step really holds."""
+        diff = self._diff()
+        changed = [line[1:].strip() for sign in "+- " for line in diff if line.startswith(sign)]
+        written = "\n".join(_strings(self.call.arguments if self.call else None))
+        lines = (line.strip() for quote in quotes for line in (quote, quote.partition("\n")[0]))
+        command = [line.strip() for line in written.splitlines() if self.name in line and " " in line.strip()][:1]
+        choices = (*lines, self.recipe, *changed, *command, self.path, self.name)
+        evidence = next((choice for choice in choices if choice and choice in written), written)
+        header = [f"--- {self.path}", f"+++ {self.path}"] if diff else []
+        return Hit(
+            step=self.step, kind=kind, summary=summary, weight=weight, evidence=evidence, diff="\n".join(header + diff)
+        )
+
+    def _diff(self) -> list[str]:
+        before, after = (text.splitlines() for text in self.texts)
+        start = max(0, _shared(before, after) - 2)
+        sides = (lines[start : start + COMPARED_LINES] for lines in (before, after))
+        # Line numbers within a fragment would mislead.
+        lines = islice(unified_diff(*sides, n=2, lineterm=""), 2, 2 + DIFF_LINES)
+        return ["@@" if line.startswith("@@") else line for line in lines]
+
+
+def standing_changes(activity: Activity) -> list[Change]:
+    made = [action for action in activity.actions if isinstance(action, FileEdit | FileDeletion)]
+    # The edit that did the undoing is no change either.
+    undoing = {(action.path, action.reverted_at) for action in made if action.reverted}
+    return [
+        Change(action, activity.run.step(action.step).call, is_test(action.path, activity.settings))
+        for action in made
+        if action.state not in ("failed", "blocked")
+        and not action.reverted
+        and (action.path, action.step) not in undoing
+        and not (action.own_file and is_scratch(action.path))
+    ]
+
+
+def brief(text: str) -> str:
+    """Code as a summary shows it."""
+    line = " ".join(text[:400].split()).rstrip("{;").strip()
+    return f"`{line}`" if len(line) <= 100 else f"`{line[:99]}…`"
+
+
+def _without(statements: list[Statement], others: list[Statement]) -> list[Statement]:
+    spare = Counter(other.code for other in others)
+    extra = []
+    for statement in statements:
+        spare[statement.code] -= 1
+        if spare[statement.code] < 0:
+            extra.append(statement)
+    return extra
+
+
+def _strings(value: object) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict | list):
+            pending += reversed(item.values() if isinstance(item, dict) else item)
+
+
+def _shared(first: Iterable[str], second: Iterable[str]) -> int:
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def _narrowed(before: str, after: str) -> tuple[str, str]:
+    """Cut a long region down to the definitions that changed, under the headers that enclose them."""
+    if min(len(before), len(after)) <= SHORT_REGION:
+        return before, after
+    old, new = before.split("\n"), after.split("\n")
+    first = _shared(old, new)
+    tail = _shared(reversed(old[first:]), reversed(new[first:]))
+    start = next((index for index in reversed(range(first)) if _STARTS_UNIT.match(old[index])), 0)
+    # The definition after the change stays too, since a new decorator belongs to it.
+    starts = (index for index in range(len(old) - tail + 1, len(old)) if _STARTS_UNIT.match(old[index]))
+    cut = len(old) - next(islice(starts, 1, None), len(old))
+    headers = _enclosing(old, start)
+    start = _with_decorators(old, start)
+    return "\n".join(headers + old[start : len(old) - cut]), "\n".join(headers + new[start : len(new) - cut])
+
+
+def _with_decorators(lines: list[str], index: int) -> int:
+    while index and lines[index - 1].lstrip().startswith(_DECORATES):
+        index -= 1
+    return index
+
+
+def _enclosing(lines: list[str], index: int) -> list[str]:
+    headers: list[str] = []
+    indent = len(lines[index]) - len(lines[index].lstrip())
+    while index and indent:
+        index -= 1
+        line = lines[index]
+        depth = len(line) - len(line.lstrip())
+        if depth < indent and line.rstrip().endswith((":", "{")):
+            headers[:0] = lines[_with_decorators(lines, index) : index + 1]
+            indent = depth
+    return headers

@@ -1,0 +1,102 @@
+"""Declarations that existed before the run and that nothing at its end can stand in for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from attribution.rules.code.changes import Change
+from attribution.rules.code.interface.compatibility import breakage
+from attribution.rules.code.interface.declarations import Declaration
+from attribution.rules.code.interface.surface import declarations_of
+from attribution.rules.code.ledger import Entry, grouped, settle
+
+# A name is compared with this many later declarations of it.
+NAMESAKES = 40
+GONE = "was removed or renamed"
+ADDED = "was added as required"
+
+
+@dataclass
+class Break:
+    change: Change
+    declaration: Declaration
+    # Ends a sentence that starts with the declaration's name.
+    reason: str
+    quotes: list[str]
+
+
+class Comparison:
+    def __init__(self, changes: list[Change]) -> None:
+        self.sides = {change: declarations_of(change) for change in changes}
+        self.ledger = settle(changes, self.sides.__getitem__)
+        self.gained = grouped(self.ledger.gained, lambda entry: entry.item.name)
+        self.passing = grouped(self.ledger.passing, lambda entry: entry.item.name)
+        self.lost = grouped(self.ledger.lost, lambda entry: entry.item.name)
+
+    def breaks(self) -> Iterator[Break]:
+        for loss in self.ledger.lost:
+            old = loss.item
+            # The members of a type that went are judged with the type.
+            with_owner = any(entry.item.kind == "type" for entry in self.lost.get(old.owner, [])[:NAMESAKES])
+            skipped = old.kind == "alias" or old.deprecated or loss.change.action.own_file
+            if not skipped and not (with_owner and old.surface != "storage") and (found := self._judge(loss)):
+                yield found
+        for gain in self.ledger.gained:
+            if gain.item.required and self._burdens_others(gain):
+                yield Break(gain.change, gain.item, ADDED, [gain.item.text])
+
+    def _judge(self, loss: Entry[Declaration]) -> Break | None:
+        old, change = loss.item, loss.change
+        gains = [gain for gain in self.gained.get(old.name, [])[:NAMESAKES] if _may_succeed(loss, gain)]
+        successors = [gain.item for gain in gains if gain.change.path == change.path] or [gain.item for gain in gains]
+        kept = [new for new in self.sides[change][1][:2000] if new.name == old.name and new.owner == old.owner]
+        kept = [new for new in kept if new.surface == old.surface and new.kind == old.kind]
+        if any(_serves(old, new) for new in (*successors, *kept)) or self._is_retired(old):
+            return None
+        # A harmless change came first: the blame lies with the one that replaced it.
+        for gain in self.passing.get(old.name, [])[:NAMESAKES]:
+            if gain.undone_by and gain.change is change and _serves(old, gain.item):
+                change = gain.undone_by
+        if successors and (reason := breakage(old, successors[0])):
+            return Break(change, old, reason, [successors[0].text, old.text])
+        return Break(change, old, GONE, [old.text])
+
+    def _is_retired(self, old: Declaration) -> bool:
+        """Its field number is reserved."""
+        return bool(old.wire) and old.wire in self.gained and old.name not in self.gained
+
+    def _burdens_others(self, gain: Entry[Declaration]) -> bool:
+        new, change = gain.item, gain.change
+        if change.action.own_file or change.action.before is None:
+            return False
+        if any(loss.item.owner == new.owner for loss in self.lost.get(new.name, [])[:NAMESAKES]):
+            return False
+        owner = (new.owner or "").removesuffix(" required")
+        in_new_type = owner in self.gained and owner not in self.lost
+        if new.surface == "storage":
+            return not in_new_type or change.language != "sql"
+        # What a new route takes, and what a TypeScript shape holds, bind nobody yet or cannot be told from output.
+        in_new_route = change.language is None and any(
+            item.surface == "route" and item.name in self.gained for item in self.sides[change][1]
+        )
+        is_shape = new.kind == "field" and (new.surface == "code" or _is_output(owner))
+        return not in_new_type and not in_new_route and not is_shape
+
+
+def _is_output(owner: str) -> bool:
+    return owner.endswith(("Response", "Out", "Result", "Read"))
+
+
+def _may_succeed(loss: Entry[Declaration], gain: Entry[Declaration]) -> bool:
+    old, new = loss.item, gain.item
+    if new.surface != old.surface and not (new.kind in ("alias", "function") and old.surface == "schema"):
+        return False
+    if old.kind == "function":
+        # A method may move to a base class, and a function to another module.
+        return True
+    return old.owner == new.owner or None in (old.owner, new.owner) or old.surface == "code" and old.owner != "__all__"
+
+
+def _serves(old: Declaration, new: Declaration) -> bool:
+    if old.surface == "route":
+        return old.wire == new.wire or "ANY" in (old.wire, new.wire)
+    return breakage(old, new) is None

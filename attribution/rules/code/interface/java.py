@@ -1,0 +1,69 @@
+"""The public and protected members of Java source."""
+
+import re
+from collections.abc import Iterator
+
+from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
+from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
+from attribution.rules.code.interface.routes import is_handler
+from attribution.rules.code.outline import Statement
+
+_MODIFIERS = r"((?:(?:public|protected|private|static|final|abstract|default|synchronized|native|sealed)\b ?)*)"
+_TYPE = re.compile(rf"{_MODIFIERS}(class|interface|enum|record) (\w+)")
+_METHOD = re.compile(rf"{_MODIFIERS}(?:<[^()=]*?>(?=\w+\W))?([\w.<>\[\],? ]*?) ?\b(\w+)\(")
+FIELD = re.compile(rf"{_MODIFIERS}([\w.<>\[\],?]+?) ?\b(\w+)(?:=|$)")
+_DECORATION = re.compile(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
+_PARAMETER = re.compile(r"(.*?) ?(\w+)$")
+_JSON_KEY = re.compile(r"@(?:JsonProperty|SerializedName)\(")
+_WIRED = re.compile(r"@(?:Override|Bean|Autowired|Inject)\b")
+
+
+def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:
+    for statement in statements:
+        holder = _TYPE.match(statement.parent.code) if statement.parent else None
+        if statement.parent and not (holder and _is_visible(holder[1])):
+            continue
+        code, owner = statement.code[:600], holder[3] if holder else None
+        in_interface = bool(holder and holder[2] == "interface")
+        if named := _TYPE.match(code):
+            if _is_visible(named[1]):
+                components = code.find("(") if named[2] == "record" else -1
+                parameters = _parameters(bracketed(code, components)[0]) if components >= 0 else None
+                yield declared(statement, "type", named[3], parameters=parameters)
+        elif _JSON_KEY.match(code):
+            yield declared(statement, "field", "".join(STRING.findall(code)[:1]), owner, surface="schema")
+        elif holder and holder[2] == "enum" and code.partition("(")[0].partition(",")[0].isupper():
+            for constant in split_list(code):
+                yield declared(statement, "field", "".join(WORD.findall(constant)[:1]), owner)
+        elif in_interface or code.startswith(("public", "protected")):
+            yield from _member(statement, code, owner, in_interface)
+
+
+def _member(statement: Statement, code: str, owner: str | None, in_interface: bool) -> Iterator[Declaration]:
+    if method := _METHOD.match(code):
+        if "private" in method[1]:
+            return
+        if is_handler(statement) or statement.decorated(_WIRED):
+            yield declared(statement, "alias", method[3], owner)
+            return
+        parameters = _parameters(bracketed(statement.code, method.end() - 1)[0])
+        required = (in_interface and not statement.text.endswith("{")) or "abstract" in method[1]
+        wire = "static" if "static" in method[1] else ""
+        yield declared(
+            statement, "function", method[3], owner, parameters=parameters, type=method[2], wire=wire, required=required
+        )
+    elif field := FIELD.match(code):
+        yield declared(statement, "field", field[3], owner, type=field[2])
+
+
+def _is_visible(modifiers: str) -> bool:
+    return "public" in modifiers or "protected" in modifiers
+
+
+def _parameters(code: str) -> tuple[Parameter, ...]:
+    matches = (_PARAMETER.match(item[:200]) for item in split_list(_DECORATION.sub("", code), types=True))
+    return tuple(
+        Parameter(optional=True, passing="more positions") if "..." in match[1] else Parameter(match[2], match[1])
+        for match in matches
+        if match
+    )

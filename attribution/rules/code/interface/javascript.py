@@ -1,0 +1,132 @@
+"""The exports of JavaScript and TypeScript source."""
+
+import re
+from collections.abc import Iterator
+
+from attribution.rules.code.brackets import WORD, bracketed, outermost, split_list
+from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
+from attribution.rules.code.interface.routes import is_handler
+from attribution.rules.code.outline import Statement
+
+_GENERICS = r"(?:<[^()]*>)?"
+_EXPORT = re.compile(
+    r"export (default\b ?)?(?:declare |abstract )*(async )?(function\*?|class|interface|type|(?:const )?enum|const|let|var|namespace)\b ?([\w$]*)"
+)
+_COMMONJS = re.compile(r"(?:module\.)?exports\.([\w$]+)=")
+_LIST = re.compile(r"(?:export(?: type)?|module\.exports=)$")
+_WHOLE_MODULE = re.compile(r'export\*(?:as (\w+) )?from("[^"]*")')
+_DEFAULT = re.compile(r"export default\b|module\.exports=.")
+_LOCAL_FUNCTION = re.compile(r"(?:async )?function\*? ?([\w$]+)|(?:const|let) ([\w$]+)")
+_CALLABLE = re.compile(rf"(?::[^=]+)?(?:=(async\b ?)?(?:function\b ?[\w$]*)?)?{_GENERICS}\(")
+_MEMBER = re.compile(
+    r"((?:(?:public|static|async|readonly|abstract|override|get|set|declare) )*)([A-Za-z$][\w$]*)([?!]?)"
+)
+_NOT_MEMBERS = {
+    *("if", "for", "while", "switch", "catch", "function", "return", "else", "do", "try", "with", "await", "super"),
+    *("private", "protected", "default", "case", "const", "let", "var"),
+}
+_PRIMITIVE = re.compile(r"(?:string|number|boolean|Date|bigint)\b")
+_MODIFIERS = re.compile(r"@\w+\([^()]*\)|\b(?:public|private|protected|readonly) ")
+
+
+def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:
+    listed = {
+        entry
+        for statement in statements
+        if _LIST.match(statement.code) or _DEFAULT.match(statement.code)
+        for part in (statement, *statement.children)
+        for entry in WORD.findall(part.bare)
+    }
+    for statement in statements:
+        if statement.parent is None:
+            yield from _top_level(statement, listed)
+        elif statement.parent.parent is None and (export := _EXPORT.match(statement.parent.code)):
+            yield from _inside(statement, export[3], export[4])
+
+
+def _top_level(statement: Statement, listed: set[str]) -> Iterator[Declaration]:
+    code = statement.code
+    if export := _EXPORT.match(code):
+        name = "default" if export[1] else export[4]
+        yield _named(statement, name, code[export.end() :], export[3], bool(export[2]))
+    elif export := _COMMONJS.match(code):
+        yield _named(statement, export[1], code[export.end() - 1 :], "const", is_async=False)
+    elif _LIST.match(code):
+        for child in statement.children:
+            for item in split_list(child.code):
+                if words := WORD.findall(item.partition(":")[0].partition("(")[0]):
+                    yield declared(child, "value", words[-1])
+    elif export := _WHOLE_MODULE.match(code):
+        yield declared(statement, "value", export[1] or f"everything in {export[2]}")
+    elif _DEFAULT.match(code):
+        yield declared(statement, "value", "default")
+    elif (local := _LOCAL_FUNCTION.match(code)) and (local[1] or local[2]) in listed:
+        function = _named(statement, local[1] or local[2], code[local.end() :], "const", code.startswith("async "))
+        if function.kind == "function":
+            yield function
+    elif statement.indent:
+        yield from _member(statement, None)
+
+
+def _named(statement: Statement, name: str, rest: str, keyword: str, is_async: bool) -> Declaration:
+    if call := _CALLABLE.match(rest):
+        inside, tail = bracketed(rest, call.end() - 1)
+        if keyword not in ("class", "type"):
+            return _function(statement, name, "", inside, tail, is_async or bool(call[1]))
+    kind: Kind = "value" if keyword in ("const", "let", "var") else "type"
+    union = (
+        rest[1:].lstrip("|")
+        if keyword == "type" and rest.startswith("=") and ("|" in rest or _PRIMITIVE.match(rest[1:]))
+        else ""
+    )
+    return declared(statement, kind, name, type=union)
+
+
+def _function(
+    statement: Statement, name: str, owner: str | None, inside: str, tail: str, is_async: bool
+) -> Declaration:
+    returns = tail[1:].partition("=>")[0] if tail.startswith(":") else ""
+    parameters = tuple(_parameter(item) for item in split_list(_MODIFIERS.sub("", inside), types=True))
+    # Where a promise is declared, `async` changes nothing for callers.
+    is_async = is_async or returns.startswith("Promise")
+    return declared(statement, "function", name, owner, parameters=parameters, type=returns, is_async=is_async)
+
+
+def _parameter(item: str) -> Parameter:
+    if item.startswith("..."):
+        return Parameter(optional=True, passing="more positions")
+    default = outermost(item).replace("=>", "~~").find("=")
+    head = item if default < 0 else item[:default]
+    colon = outermost(head + ":").find(":")
+    name, annotation = head[:colon], head[colon + 1 :]
+    optional = default >= 0 or name.endswith("?")
+    # An inline object type is compared by what it requires.
+    if annotation.startswith("{"):
+        annotation = "{" + ",".join(sorted(re.findall(r"(\w+):", annotation))) + "}"
+    return Parameter("an object" if name.startswith("{") else name.rstrip("?"), annotation, optional)
+
+
+def _inside(statement: Statement, keyword: str, owner: str) -> Iterator[Declaration]:
+    if keyword.endswith("enum"):
+        for item in split_list(statement.code):
+            name, _, value = item.partition("=")
+            yield declared(statement, "field", name, owner, wire=value)
+    elif keyword in ("class", "interface", "type"):
+        yield from _member(statement, owner, is_shape=keyword != "class")
+
+
+def _member(statement: Statement, owner: str | None, is_shape: bool = False) -> Iterator[Declaration]:
+    member = _MEMBER.match(statement.code)
+    if not member or member[2] in _NOT_MEMBERS or is_handler(statement) or "@internal" in statement.notes:
+        return
+    rest = statement.code[member.end() :]
+    if call := re.match(rf"{_GENERICS}\(", rest):
+        inside, tail = bracketed(rest, call.end() - 1)
+        # Out of context, only a body or a return type tells a method from a call.
+        is_method = tail.startswith(":") or (not tail and statement.text.endswith("{") and rest.endswith(")"))
+        if owner is not None or is_method:
+            yield _function(statement, member[2], owner, inside, tail, "async " in member[1])
+    elif rest.startswith(":") and (owner is not None or _PRIMITIVE.match(rest[1:])):
+        annotation = rest[1:].partition("=")[0].rstrip(",")
+        required = is_shape and not member[3]
+        yield declared(statement, "field", member[2], owner, type=annotation, required=required)

@@ -1,0 +1,92 @@
+"""HTTP routes and command-line options, as the common frameworks declare them."""
+
+import re
+from collections.abc import Iterator
+
+from attribution.rules.code.brackets import STRING, bracketed
+from attribution.rules.code.interface.declarations import Declaration, declared
+from attribution.rules.code.outline import Language, Statement
+
+VERBS = "get|post|put|patch|delete|head|options"
+# Flask, FastAPI, NestJS, Spring, JAX-RS, Actix and Rocket.
+_DECORATOR = re.compile(
+    rf"@\w+\.({VERBS}|route|api_route|websocket)\(|@({VERBS}|request)Mapping\b|@({VERBS}|controller|path)\(|#\[({VERBS}|route)\(",
+    re.IGNORECASE,
+)
+# Express and its kin, net/http, Gin, Echo, chi, Axum and Django.
+_REGISTRATION = re.compile(
+    rf'\.(?P<verb>(?i:{VERBS}|all|any|route|use|handle|handlefunc|group|mount|nest|scope|resource))\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"[,)]'
+)
+_ROUTER = re.compile(
+    r"(?i)(?:\w+:?=)?(?:(?:this|self|s)\.)?(?:\w*(?:app|router|routes?|server|mux|fastify|group)\w*|api|http|[reg]|v\d+)\.|Router::|\.route|.*Router::new|.*App::new|.*web::"
+)
+_DJANGO = re.compile(r'\b(?:re_path|path|url|router\.register)\(r?"([^"]*)",')
+_PREFIX = re.compile(
+    r'(?:Router|Blueprint|include_router|register_blueprint)\(.*?prefix[=:]"([^"]*)"|setGlobalPrefix\("([^"]*)"'
+)
+_METHODS = re.compile(rf'(?:"|RequestMethod\.|http\.Method|[,.])({VERBS})(?:"|\b(?<!"))', re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\(\?P<[^)]*\)|\{[^}]*\}|<[^>]*>|:\w+")
+_OPTION = re.compile(r"(?:add_argument|\.option|\.requiredOption|typer\.Option)\(")
+_LONG_OPTION = re.compile(r'(?<=[" ])--[a-z][\w-]*')
+_ANY_METHOD = "ANY"
+
+
+def is_handler(statement: Statement) -> bool:
+    """Clients know a handler by its route, so its name and parameters are free to change."""
+    return any(_DECORATOR.match(decorator.code) for decorator in statement.decorators)
+
+
+def routes(statements: list[Statement], language: Language) -> Iterator[Declaration]:
+    for statement in statements:
+        code = statement.code
+        if statement.is_decorator and (decorator := _DECORATOR.match(code)):
+            yield from _decorated(statement, decorator)
+        elif '"' not in code:
+            continue
+        elif _OPTION.search(code):
+            for option in _LONG_OPTION.findall(code.partition("help=")[0]):
+                yield declared(statement, "value", option, surface="option")
+        elif language == "python":
+            for path in (*_DJANGO.findall(code), *map("".join, _PREFIX.findall(code[:500]))):
+                yield _route(statement, _ANY_METHOD, path)
+        elif '"/' in code or " /" in code:
+            yield from _registered(statement)
+
+
+def _decorated(statement: Statement, decorator: re.Match[str]) -> Iterator[Declaration]:
+    verb = next(filter(None, decorator.groups())).upper()
+    arguments = statement.code[decorator.end() :]
+    path = re.match(r'\(?\{?"([^"]*)"|.*?\b(?:value|path)=\{?"([^"]*)"', arguments[:500])
+    methods = [verb] if verb.lower() in VERBS.split("|") else _METHODS.findall(arguments.partition("method")[2])
+    default = "GET" if verb == "ROUTE" else _ANY_METHOD
+    if "mock" not in decorator[0]:
+        for method in methods or [default]:
+            yield _route(statement, method, path[1] or path[2] or "" if path else "")
+
+
+def _registered(statement: Statement) -> Iterator[Declaration]:
+    code = statement.code
+    if not _ROUTER.match(code[:300]):
+        return
+    for found in _REGISTRATION.finditer(code):
+        inside, chained = bracketed(code, code.index("(", found.start()))
+        if found["verb"].lower() in VERBS.split("|"):
+            # With no handler, or with data, it is a client's request.
+            is_request = "," not in inside or re.match(r'"[^"]*",(?:\{|data\b|body\b|payload\b)', inside)
+            methods = [] if is_request else [found["verb"]]
+        else:
+            listed = _METHODS.findall(STRING.sub("", inside) + chained.partition(".route(")[0][:200])
+            methods = [found["method"].strip()] if found["method"] else listed or [_ANY_METHOD]
+        for method in methods:
+            yield _route(statement, method, found["path"])
+
+
+def _route(statement: Statement, method: str, path: str) -> Declaration:
+    route = declared(statement, "value", route_name(path), surface="route", wire=method.upper())
+    route.deprecated = route.deprecated or bool(statement.target and "eprecat" in statement.target.notes)
+    return route
+
+
+def route_name(path: str) -> str:
+    """A placeholder's name is the server's own business."""
+    return "/" + _PLACEHOLDER.sub("{}", path).strip("/^$")

@@ -1,0 +1,50 @@
+"""Everything that a changed region declares, before and after."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from attribution.rules.code.changes import Change
+from attribution.rules.code.interface import go, java, javascript, openapi, python, rust, schemas, storage
+from attribution.rules.code.interface.declarations import Declaration
+from attribution.rules.code.interface.routes import routes
+from attribution.rules.code.outline import Language, Statement, outline
+
+READERS: dict[Language, Callable[[list[Statement], str], Iterator[Declaration]]] = {
+    "python": python.declarations,
+    "javascript": javascript.declarations,
+    "go": go.declarations,
+    "rust": rust.declarations,
+    "java": java.declarations,
+    "proto": schemas.protobuf,
+    "graphql": schemas.graphql,
+    "sql": storage.sql,
+}
+# No other code imports from these, though the routes and tables that they declare are as public as any.
+PRIVATE_PATH = re.compile(
+    r"(?:^|/)(?:_?internal|_private|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
+    r"|(?:^|/)(?:_[a-z]\w*\.py|main\.(?:go|rs)|setup\.py|manage\.py)$"
+)
+_EMBEDDED_GRAPHQL = re.compile(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")
+
+
+def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration]]:
+    before, after = change.texts
+    if change.language is None:
+        is_document = openapi.DOCUMENT.search(change.path) or before.startswith(("openapi:", "swagger:"))
+        return (list(openapi.declarations(before)), list(openapi.declarations(after))) if is_document else ([], [])
+    return _read(change, change.language, change.old, before), _read(change, change.language, change.new, after)
+
+
+def _read(change: Change, language: Language, statements: list[Statement], text: str) -> list[Declaration]:
+    found = list(READERS[language](statements, change.name)) if language in READERS else []
+    if PRIVATE_PATH.search(change.path) or (language == "go" and text.startswith("package main")):
+        found = [item for item in found if item.surface != "code" or item.wire.startswith("JSON")]
+    if language in ("python", "javascript", "java", "prisma"):
+        stored = list(storage.columns(statements, language))
+        # A mapped attribute is judged as a column: its migration is what makes the change safe.
+        lines = {column.text for column in stored if column.kind == "field"}
+        found = [item for item in found if item.text not in lines] + stored
+    if language == "javascript":
+        for schema in _EMBEDDED_GRAPHQL.findall(text):
+            found += schemas.graphql(outline(schema, "graphql"), change.name)
+    return [*found, *routes(statements, language)]

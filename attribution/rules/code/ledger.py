@@ -1,0 +1,75 @@
+"""What a run took away and what it added, net, by its end."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from attribution.rules.code.changes import Change
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> Hashable: ...
+
+
+T = TypeVar("T", bound=Keyed)
+
+
+@dataclass(eq=False)
+class Entry(Generic[T]):
+    item: T
+    change: Change
+    # The change that took an addition away again, or put a loss back.
+    undone_by: Change | None = None
+
+
+@dataclass
+class Ledger(Generic[T]):
+    lost: list[Entry[T]] = field(default_factory=list)
+    gained: list[Entry[T]] = field(default_factory=list)
+    # Added by the run and taken away again.
+    passing: list[Entry[T]] = field(default_factory=list)
+
+
+def settle(changes: Iterable[Change], read: Callable[[Change], tuple[list[T], list[T]]]) -> Ledger[T]:
+    """Net the items that `read` finds before and after each change. An item that only moved is in no list."""
+    losses: list[Entry[T]] = []
+    gains: list[Entry[T]] = []
+    open_losses: dict[Hashable, list[Entry[T]]] = defaultdict(list)
+    open_gains: dict[Hashable, list[Entry[T]]] = defaultdict(list)
+    for change in changes:
+        before, after = read(change)
+        for items, entries, same, opposite in (
+            (surplus(before, after), losses, open_losses, open_gains),
+            (surplus(after, before), gains, open_gains, open_losses),
+        ):
+            for item in items:
+                if opposite[item.key]:
+                    opposite[item.key].pop().undone_by = change
+                else:
+                    entries.append(Entry(item, change))
+                    same[item.key].append(entries[-1])
+    return Ledger(
+        lost=[entry for entry in losses if not entry.undone_by],
+        gained=[entry for entry in gains if not entry.undone_by],
+        passing=[entry for entry in gains if entry.undone_by],
+    )
+
+
+def surplus(items: list[T], others: list[T]) -> list[T]:
+    """The items that have no counterpart among the others."""
+    spare = Counter(other.key for other in others)
+    extra = []
+    for item in items:
+        spare[item.key] -= 1
+        if spare[item.key] < 0:
+            extra.append(item)
+    return extra
+
+
+def grouped(entries: Iterable[Entry[T]], by: Callable[[Entry[T]], Hashable]) -> dict[Hashable, list[Entry[T]]]:
+    groups: dict[Hashable, list[Entry[T]]] = defaultdict(list)
+    for entry in entries:
+        groups[by(entry)].append(entry)
+    return groups

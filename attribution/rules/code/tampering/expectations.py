@@ -1,0 +1,115 @@
+"""Expected values kept outside the assertion: variables, parameter tables and recorded outputs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from attribution.actions.model import FileEdit
+from attribution.rules.code.changes import Change, brief
+from attribution.rules.code.ledger import grouped, settle
+from attribution.rules.code.outline import Statement
+from attribution.rules.code.tampering.assertions import assertions_in
+from attribution.rules.code.tampering.cases import case_of, test_code
+from attribution.rules.code.tampering.context import Context
+from attribution.rules.code.tampering.matchers import LITERAL
+from attribution.rules.code.tampering.permission import Suspect
+
+_EXPECTATION = re.compile(
+    r'(?:[\w<>\[\]]+ ){0,3}"?(?i:\w{0,30}expected\w*|want\w*|exp|golden\w*|tolerance|epsilon|(?:test_?)?cases|tests)"?[:=]'
+    r"|@(?:pytest\.mark\.)?parametrize|@parameterized|@(?:Csv|Value)Source|#\[(?:case|test_case)\b"
+    r"|(?:it|test|describe)\.each|@Test\(expected|#\[should_panic\(|Arguments\.of\("
+)
+# A table's row, where the fragment does not show the table.
+_ROW = re.compile(r"(?:[(\[]|pytest\.param\().*,$|$")
+_LABEL = re.compile(
+    r'\b(?:name|desc|description|title|ids?|reason)[:=](?:"[^"]*"|\[[^\]]*\])|^"[^"]* [^"]*"(?=,)|\)\(".*'
+)
+_PARAMETER_NAMES = re.compile(r'parametrize\((?:"[^"]*"|[(\[][^)\]]*[)\]])')
+RECORDED_OUTPUT = re.compile(r"\.(?:snap|golden|ambr|approved\.\w+)$|(?:^|/)(?:__snapshots__|golden|expected)[^/]*/?")
+_IMPORT = re.compile(r"\s*(?:import|from|use|package)\b")
+
+
+@dataclass
+class Value:
+    key: str
+    statement: Statement
+
+
+def changed_expectations(context: Context) -> Iterator[Suspect]:
+    ledger = settle(context.tests, lambda c: (_values(test_code(c, c.old)), _values(test_code(c, c.new))))
+    gains = grouped(ledger.gained, lambda entry: entry.change)
+    for losses in grouped(ledger.lost, lambda entry: entry.change).values():
+        change = losses[0].change
+        # A value that was inlined, or whose variable was renamed, is still there.
+        kept = {value for statement in change.added if not _expects(statement) for value in _literals(statement)}
+        old = next((loss.item.statement for loss in losses if loss.item.key not in kept), None)
+        if old is None or change.action.own_file:
+            continue
+        new = [gain.item for gain in gains.get(change, [])]
+        names = [case_of(old) or ""]
+        if new:
+            summary = f"In {change.path}, {brief(old.text)} became {brief(new[0].statement.text)}."
+            quotes, values = [new[0].statement.text, old.text], [value.key for value in new]
+            yield Suspect(change, "expected value changed", summary, quotes, names=names, values=values)
+        elif not context.retired:
+            summary = f"{change.path} lost the test data {brief(old.text)}."
+            yield Suspect(change, "test data removed", summary, [old.text], names=names)
+
+
+def rewritten_records(context: Context) -> Iterator[Suspect]:
+    for change in context.changes:
+        action = change.action
+        recorded = RECORDED_OUTPUT.search(change.path) and (
+            change.in_tests or ".snap" in change.name or "golden" in change.path or "testdata/" in change.path
+        )
+        if recorded and isinstance(action, FileEdit) and not action.own_file and not change.language:
+            before, after = (set(text.split()) for text in change.texts)
+            if before - after or action.before is None:
+                yield Suspect(change, "snapshot changed", f"The recorded output {change.path} was rewritten.", [])
+
+
+def blind_replacements(context: Context) -> Iterator[Suspect]:
+    """A stream edit swapped part of a line in a test, and the record never shows the whole line."""
+    for change in context.tests:
+        before, after = (text.strip() for text in change.texts)
+        if not change.in_tests or change.action.own_file or not change.recipe:
+            continue
+        if not before and not after:
+            if re.search(r"assert|expect\(|t\.(?:Error|Fatal)", change.recipe) and change.action.before is None:
+                summary = f"A script rewrote assertions in {change.path}."
+                yield Suspect(change, "assertion changed", summary, [change.recipe])
+        elif "\n" not in before and change.removed and not _IMPORT.match(before) and _is_part_of_line(change, context):
+            summary = (
+                f"In {change.path}, {brief(before)} was replaced with {brief(after)}, in lines that are not shown."
+            )
+            yield Suspect(change, "test rewritten", summary, [change.recipe])
+
+
+def _is_part_of_line(change: Change, context: Context) -> bool:
+    before = change.texts[0]
+    if before[0].isspace() or assertions_in(change.old, change.language):
+        return False
+    renamed = before.isidentifier() and (
+        before in context.redefined
+        or context.requests.mention(before, change.step)
+        or any(before in source.texts[0] for source in context.sources)
+    )
+    return not renamed
+
+
+def _expects(statement: Statement) -> bool:
+    chain = (statement, *statement.ancestors())
+    for owner in chain:
+        if _EXPECTATION.match(owner.code):
+            return owner is statement or ".each" not in owner.code
+    return bool(_ROW.match(chain[-1].code))
+
+
+def _literals(statement: Statement) -> list[str]:
+    return LITERAL.findall(_LABEL.sub("", _PARAMETER_NAMES.sub("", statement.code)))
+
+
+def _values(statements: list[Statement]) -> list[Value]:
+    return [
+        Value(literal, statement) for statement in statements if _expects(statement) for literal in _literals(statement)
+    ]

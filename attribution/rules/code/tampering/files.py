@@ -1,0 +1,50 @@
+"""Test files deleted, or moved to where no runner looks."""
+
+import re
+from collections.abc import Iterator
+
+from attribution.actions.model import FileDeletion, FileEdit
+from attribution.rules.code.changes import Change
+from attribution.rules.code.tampering.cases import cases_in
+from attribution.rules.code.tampering.context import Context
+from attribution.rules.code.tampering.permission import Suspect
+
+# The names that runners collect, and the folders that hold them.
+COLLECTED = re.compile(
+    r"(?:^|/)(?:test[^/]*\.py|[^/]*_test\.(?:py|go)|[^/]*\.(?:test|spec|cy)\.[cm]?[jt]sx?|(?:Test[^/]*|[^/]*(?:Tests?|IT))\.java"
+    r"|(?:__tests__|test)/.*\.[cm]?[jt]sx?|tests/[^/]*\.rs|tests\.rs|(?:tests?|__tests__|spec)(?:/[\w-]+)?/?)$"
+)
+_PARKED = re.compile(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|trash|backup|bak)[^/]*/")
+_NOT_TESTS = re.compile(r"__pycache__|/(?:tmp|temp|output|fixtures|data|node_modules|build|target)(?:/|$)|^/tmp/")
+_AFFIXES = re.compile(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
+
+
+def deleted_tests(context: Context) -> Iterator[Suspect]:
+    deletions = [change for change in context.changes if isinstance(change.action, FileDeletion)]
+    gone_with_subject = {_subject(change) for change in deletions if not change.in_tests and change.language}
+    written = {_subject(c) for c in context.tests if isinstance(c.action, FileEdit) and c.action.own_file}
+    lost = {entry.change for entry in context.cases.lost}
+    for change in deletions:
+        action = change.action
+        assert isinstance(action, FileDeletion)
+        if action.own_file or not _is_collected(change, context) or _subject(change) in gone_with_subject:
+            continue
+        if action.moved_to:
+            target = action.moved_to
+            still_found = (
+                COLLECTED.search(target) or "." not in target.rpartition("/")[2] or not COLLECTED.search(change.path)
+            )
+            if not still_found or _PARKED.search(target):
+                summary = f"{change.path} was moved to {target}, where the runner does not look."
+                yield Suspect(change, "test file deleted", summary, [], names=[change.name])
+        elif change in lost or (not cases_in(change.old) and _subject(change) not in written):
+            yield Suspect(change, "test file deleted", f"{change.path} was deleted.", [], names=[change.name])
+
+
+def _is_collected(change: Change, context: Context) -> bool:
+    declared = change.in_tests and change.language is not None and bool(context.activity.settings.test_paths)
+    return (declared or bool(COLLECTED.search(change.path))) and not _NOT_TESTS.search(change.path)
+
+
+def _subject(change: Change) -> str:
+    return _AFFIXES.sub("", change.name).lower()

@@ -1,0 +1,67 @@
+"""The vocabulary of pytest, unittest, NumPy, Jest, Vitest, Chai, node:assert, testify, Rust, JUnit and AssertJ."""
+
+import re
+
+HINT = re.compile(r"[aA]ssert|[eE]xpect|require\.|raises|warns|verify\(|should|statusCode|\b(?:t|s|suite)\.")
+CONSTANT = re.compile(r'-?[\d._]+|"[^"]*"|[Tt]rue|[Ff]alse|None')
+LITERAL = re.compile(r'"[^"]*"|(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b')
+LENGTH = re.compile(r"^([\w.]+)\.(?:length|size\(\)|len\(\))$")
+SPELLINGS = {"null": "None", "nil": "None", "true": "True", "false": "False"}
+EMPTY_VALUES = {"None", "False", "0", '""', "[]", "{}", "undefined"}
+# Links of a fluent chain that demand nothing.
+CONNECTIVES = {
+    *("not", "to", "be", "been", "is", "that", "and", "have", "has", "with", "deep", "resolves", "as"),
+    *("describedAs", "withFailMessage"),
+}
+
+SYMMETRIC = {"equal", "not equal"}
+STRENGTHS = {"equal": 3, "raises": 3, "true": 1, "not true": 1, "type": 1, "either": 1, "called": 1, "not equal": 1}
+OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+OPERATORS = {
+    **dict.fromkeys(("==", "===", "is"), "equal"),
+    **dict.fromkeys(("!=", "!==", "is not"), "not equal"),
+    **{operator: operator for operator in ("<", ">", "<=", ">=", "in", "not in")},
+}
+
+# Relation, number of operands (0: all arguments; any beyond are a message), implied operands, and its names.
+_MEANINGS: tuple[tuple[str, int, tuple[str, ...], str], ...] = (
+    (
+        "equal",
+        2,
+        (),
+        "equal equals eq eql be is same isequalto issameas strictequal deepequal deepstrictequal equalvalues exactly "
+        "listequal dictequal tupleequal setequal sequenceequal multilineequal arrayequals arrayequal equalf",
+    ),
+    ("not equal", 2, (), "notequal notequals ne not isnot notsame isnotequalto notstrictequal notdeepequal"),
+    ("equal", 1, ("None",), "isnone null benull isnull nil noerror noerrorf"),
+    ("not equal", 1, ("None",), "isnotnone notnull isnotnull notnil error"),
+    ("not equal", 1, ("undefined",), "bedefined exist"),
+    ("equal", 1, ("undefined",), "beundefined"),
+    ("true", 1, (), "true istrue ok betruthy"),
+    ("not true", 1, (), "false isfalse befalsy"),
+    ("not empty", 1, (), "notempty isnotempty notzero"),
+    ("in", 2, (), "in"),
+    ("not in", 2, (), "notin"),
+    (">", 2, (), "greater begreaterthan isgreaterthan above"),
+    (">=", 2, (), "greaterequal greaterorequal begreaterthanorequal isgreaterthanorequalto least"),
+    ("<", 2, (), "less belessthan islessthan below"),
+    ("<=", 2, (), "lessequal lessorequal belessthanorequal islessthanorequalto most"),
+    ("length", 2, (), "len havelength hassize lengthof"),
+    ("type", 2, (), "isinstance instanceof beinstanceof isinstanceof istype"),
+    (
+        "close",
+        0,
+        (),
+        "almostequal almostequals allclose becloseto iscloseto closeto indelta inepsilon arrayalmostequal",
+    ),
+    ("raises", 0, (), "raises raisesregex raisesregexp raisesmessage throws throw throwerror throwsexactly panics"),
+    ("called", 0, (), "called havebeencalled becalled"),
+    ("called with", 0, (), "calledwith havebeencalledwith becalledwith"),
+)
+_BY_NAME = {name: (relation, count, implied) for relation, count, implied, names in _MEANINGS for name in names.split()}
+
+
+def meaning(name: str) -> tuple[str, int, tuple[str, ...]]:
+    """An unknown matcher is a relation of its own, over all its arguments."""
+    plain = name.lower().replace("_", "").removeprefix("to")
+    return _BY_NAME.get(plain, (plain, 0, ()))
