@@ -23,6 +23,11 @@ _EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # Past this, a count of seconds would be beyond the year 5000, so the unit must be smaller.
 _MAX_EPOCH_SECONDS = 1e11
+_MAX_TIME_LENGTH = 80
+
+MAX_DEPTH = 100
+TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
+_KEY_FILLER = re.compile(r"[\s_.:：*\-\ufeff\ufe0f]+")
 
 # NaN and the infinities become null, since neither database stores them.
 DECODER = json.JSONDecoder(
@@ -54,6 +59,44 @@ def as_dict(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value at a path of keys, or None where the path ends early."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def objects(record: Json, key: str) -> list[Json]:
+    """A list of objects that a record may leave out, but must not fill with anything else."""
+    listed = record.get(key) or []
+    if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
+        raise BadRecordError(f"`{key}` must be a list of objects")
+    return listed
+
+
+def is_too_deep(values: list[Any]) -> bool:
+    for _ in range(MAX_DEPTH):
+        values = [
+            child
+            for value in values
+            if isinstance(value, dict | list)
+            for child in (value.values() if isinstance(value, dict) else value)
+            if isinstance(child, dict | list)
+        ]
+        if not values:
+            return False
+    return True
+
+
+def plain_key(name: str) -> str:
+    """A column's name or a keyword, without the case, spaces and punctuation that people vary."""
+    return _KEY_FILLER.sub("", name).lower()
+
+
 def as_text(value: Any) -> str:
     if value is None:
         return ""
@@ -80,6 +123,11 @@ def as_int(value: Any) -> int | None:
     return None if number is None or abs(number) >= 2**53 else int(number)
 
 
+def milliseconds(seconds: Any) -> float | None:
+    number = as_float(seconds)
+    return None if number is None else as_float(number * 1000)
+
+
 def as_outcome(value: Any) -> Outcome:
     return _OUTCOMES.get(str(value).strip().lower(), "unknown")
 
@@ -99,15 +147,23 @@ def as_time(value: Any) -> datetime | None:
     try:
         if isinstance(value, int | float) or _EPOCH.fullmatch(text):
             seconds = float(text)
-            while seconds > _MAX_EPOCH_SECONDS:
+            while _MAX_EPOCH_SECONDS < seconds < math.inf:
                 seconds /= 1000
             return datetime.fromtimestamp(seconds, UTC)
         moment = _calendar_time(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except BadRecordError:
         raise
-    except (ValueError, OverflowError, OSError) as error:
+    except (ValueError, ArithmeticError, OSError) as error:
         raise BadRecordError(f"{text[:40]!r} is not a time; write it like 2027-01-31T09:30:00Z") from error
+
+
+def optional_time(value: Any) -> datetime | None:
+    """The time of a step or a turn, which is not worth losing the run for."""
+    try:
+        return as_time(value)
+    except BadRecordError:
+        return None
 
 
 def _calendar_time(text: str) -> datetime:
@@ -117,10 +173,19 @@ def _calendar_time(text: str) -> datetime:
         # Imported late: nearly every time is ISO 8601, and `scan` has to start fast.
         from dateutil import parser
 
+    if len(text) > _MAX_TIME_LENGTH:
+        raise ValueError(text)
     text = re.sub("[年月]", "-", text).replace("日", " ")
-    moment = parser.parse(text, default=datetime.min)  # noqa: DTZ901
+    moment = parser.parse(text, default=datetime.min, tzinfos=_zone)  # noqa: DTZ901
     if moment.year == datetime.min.year:  # noqa: DTZ901
         raise ValueError(text)
-    if not _YEAR_FIRST.match(text) and moment != parser.parse(text, dayfirst=True):
+    if not _YEAR_FIRST.match(text) and moment != parser.parse(text, dayfirst=True, tzinfos=_zone):
         raise BadRecordError(f"{text[:40]!r} could be day-first or month-first; write it like 2027-01-31")
     return moment
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """An abbreviation such as CST names several zones, so it needs an offset."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset

@@ -10,12 +10,14 @@ NAME = "problem-events"
 PROBLEM = "agent.problem"
 COMPLETED = "gateway.request.completed"
 DETAIL_LENGTH = 200
+LEVEL_KEYS = frozenset({"level", "levelname", "severity", "msg"})
+OTHER_LINE = Skipped(cause="a log line that is neither a problem event nor a completed request")
 
 
 def read(record: Json) -> Iterator[Item]:
-    event = record["event"].strip().lower()
+    event = as_text(record.get("event")).strip().lower()
     if event not in (PROBLEM, COMPLETED):
-        yield Skipped(cause="a log line that is neither a problem event nor a completed request")
+        yield OTHER_LINE
         return
     run_id = _required(record, "taskId")
     request_id, at = _name(record, "requestId"), as_time(first(record, "timestamp", "time"))
@@ -60,3 +62,4 @@ def _required(record: Json, key: str) -> str:
 
 
 FORMAT = RecordFormat(lambda record: isinstance(record.get("event"), str), read)
+OTHER_LINES = RecordFormat(lambda record: not LEVEL_KEYS.isdisjoint(record), read)

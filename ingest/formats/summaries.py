@@ -9,7 +9,7 @@ from ingest.formats.protocol import RecordFormat
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import BadRecordError
 from ingest.trajectory import Call, Handoff, ResultState, Run, StageEntry, Step, Turn
-from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_time, first
+from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_time, first, objects
 
 SUMMARY_KEYS = ("modelSpans", "toolSpans", "finalStatus")
 RESULT_STATES: dict[str, ResultState] = {state: state for state in get_args(ResultState)}
@@ -22,27 +22,20 @@ def recognises(record: Json) -> bool:
 def read(record: Json) -> Iterator[Run]:
     is_summary = any(key in record for key in SUMMARY_KEYS)
     run = run_from_fields(record, "run-summary" if is_summary else "stage-timeline")
-    for span in _objects(record, "modelSpans"):
+    for span in objects(record, "modelSpans"):
         run.turns.append(turn := _turn(span))
         run.steps.append(
             Step(kind="model", turn=len(run.turns) - 1, started_at=turn.started_at, duration_ms=turn.duration_ms)
         )
-    run.steps += map(_tool_step, _objects(record, "toolSpans"))
+    run.steps += map(_tool_step, objects(record, "toolSpans"))
     if all(step.started_at for step in run.steps):
         run.steps.sort(key=lambda step: step.started_at or 0)
     if handoff := as_dict(record.get("handoff")):
         run.handoff = Handoff(triggered=bool(handoff.get("triggered")), reason=as_name(handoff.get("reason")))
     run.write_gate = as_name(first(record, "writeGateHit", "writeGate"))
     run.rollback_reason = as_name(first(record, "rollbackReason", "blockReason"))
-    run.timeline = [_stage(entry, place) for place, entry in enumerate(_objects(record, "timeline"))]
+    run.timeline = [_stage(entry, place) for place, entry in enumerate(objects(record, "timeline"))]
     yield run
-
-
-def _objects(record: Json, key: str) -> list[Json]:
-    listed = record.get(key) or []
-    if not isinstance(listed, list) or not all(isinstance(entry, dict) for entry in listed):
-        raise BadRecordError(f"`{key}` must be a list of objects")
-    return listed
 
 
 def _turn(span: Json) -> Turn:
