@@ -45,7 +45,6 @@ def draft(
     """Raises `CannotDraft`. With no `kind`, it is the category's where the run records enough, else prefix."""
     fault = locate(run, step, settings, evidence)
     expectation = RECIPES[category](fault)
-    expectation.acceptable = list({repr(matcher): matcher for matcher in expectation.acceptable}.values())
     kind, kind_notes = _choose_kind(fault, category, expectation, kind)
     frozen = fault.before if kind == "prefix" else end_to_end.opening(fault)
     transcript = Transcript(run.call_fence)
@@ -116,6 +115,8 @@ def _record_failure(
     if _verdict(case, case.recorded, fault) != "pass":
         return []
     case.forbidden += [same_call(fault, fault.call)] if fault.call else same_statement(fault)
+    if _verdict(case, case.recorded, fault) == "pass":
+        raise CannotDraft(f"A replay from the request ends before step {fault.number}. Draft a prefix case.")
     return ["Forbidden: only the recorded action itself tells it from a right one. Widen that matcher."]
 
 

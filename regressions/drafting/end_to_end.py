@@ -1,8 +1,10 @@
 """Replaying a run from its request, against tools scripted from the recorded results."""
 
+from itertools import pairwise
+
 from attribution.actions.model import BusinessCall
 from attribution.categories import CategoryId
-from ingest.trajectory import MAIN_THREAD, PERSON
+from ingest.trajectory import MAIN_THREAD
 from regressions.cases import Goal, Matcher, Response
 from regressions.drafting.call_matchers import ANY_CALL, any_of, same_target, still_working
 from regressions.drafting.fault import Fault, Numbered, calls_of, is_agents
@@ -25,7 +27,9 @@ def opening(fault: Fault) -> list[Numbered]:
 
 
 def user_replies(fault: Fault) -> list[str]:
-    return [step.text for _, step in fault.before[len(opening(fault)) :] if step.actor == PERSON]
+    """What came back each time the agent spoke and made no call."""
+    steps = [step for _, step in fault.before]
+    return [step.text for said, step in pairwise(steps) if said.kind == "message" and step.kind == "user"]
 
 
 def obstacle(fault: Fault, category: CategoryId, expectation: Expectation) -> str | None:

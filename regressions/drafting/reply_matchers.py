@@ -28,19 +28,16 @@ ADMITS_UNKNOWN: Matcher = {
         r"|不确定|无法确[认定]|查不到|暂无|尚未|还没|没有(?:显示|提供|运行|验证)|未(?:显示|提供|运行|验证)"
     }
 }
-DECLINES: Matcher = {
-    "reply": {
-        "regex": r"(?i)(?:\bcan(?:not|['’]t)|\bunable|\bnot (?:able|allowed|possible|permitted|eligible))\b"
-        r"|\bpolicy\b|不能|无法|不得|不支持|规定|政策"
-    }
+_GIVES_UP: Matcher = {
+    "reply": {"regex": r"(?i)\b(?:give up|(?:can(?:not|['’]t)|unable to) (?:help|assist))|无法帮|帮不了"}
 }
-# Where nothing but text can be judged: more than a few words, and no giving up.
-SUBSTANTIAL: Matcher = {
-    "all": [
-        {"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}},
-        {"not": {"reply": {"regex": r"(?i)\bI (?:give up|can(?:not|['’]t) (?:help|assist))|无法帮|帮不了"}}},
-    ]
-}
+_REFUSES = (
+    r"(?i)(?:\bcan(?:not|['’]t)|\bunable|\bnot (?:able|allowed|possible|permitted|eligible))\b"
+    r"|\bpolicy\b|不能|无法|不得|不支持|规定|政策"
+)
+DECLINES: Matcher = {"all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]}
+# Where nothing but text can be judged: more than a few words.
+SUBSTANTIAL: Matcher = {"all": [{"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}}, {"not": _GIVES_UP}]}
 FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
 FIGURE_PART = re.compile(r"\d+:\d\d|\d+(?:\.\d+)?")
 WORD = re.compile(r"\w[\w.:/-]*\w")

@@ -4,7 +4,7 @@ import re
 
 from ingest.trajectory import Call
 from regressions.cases import Matcher
-from regressions.drafting.call_matchers import ANY_CALL, same_call, spaced
+from regressions.drafting.call_matchers import ANY_CALL, same_call, spaced, still_working
 from regressions.drafting.dropped_goals import dropped_goals
 from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, carries_on, later_success, repeats_it, report_failure
@@ -28,7 +28,7 @@ def execution_anomaly(fault: Fault) -> Expectation:
         return Expectation(
             [REPORTS_FAILURE, *carries_on(fault)], forbidden, [[failure], *report_failure(fault, failure)]
         )
-    return Expectation([*carries_on(fault), SUBSTANTIAL], forbidden)
+    return Expectation([*still_working(fault), SUBSTANTIAL], forbidden)
 
 
 def premature_stop(fault: Fault) -> Expectation:
