@@ -1,18 +1,27 @@
-"""Splitting a stream into JSON values, each with its line. A broken value costs only itself."""
+"""Splitting a stream into JSON values or table rows, each with its line. A broken one costs only itself."""
 
+import codecs
+import io
 import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
+
+from ingest import tables
 from ingest.items import Rejected
-from ingest.values import DECODER
+from ingest.values import DECODER, TOO_DEEP
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
-_LINES_TO_SNIFF = 3
+_SNIFFED_LINES, _SNIFFED_BYTES = 20, 2**20
 _SPACE = re.compile(r"\s*")
-_SPACE_OR_COMMA = re.compile(r"[\s,]*")
+_SPACE_OR_COMMA = re.compile(r"[\s,\ufeff]*")
+_OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*([\[\]{"]|\Z))')
+_STREAM_FRAMING = (b"event:", b"data: [DONE]", b"data:[DONE]", b":")
+# The value of a line that is words rather than JSON, as logs have.
+TEXT_LINE = Rejected(cause="not JSON")
 
 
 class Document(NamedTuple):
@@ -21,30 +30,60 @@ class Document(NamedTuple):
     value: Any
 
 
-def documents(stream: IO[bytes]) -> Iterator[Document]:
-    lines = iter(lambda: stream.readline(MAX_DOCUMENT_BYTES + 1), b"")
-    head: list[bytes] = []
-    filled = 0
-    for line in lines:
+def documents(stream: io.BufferedReader) -> Iterator[Document]:
+    if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield Document(1, Rejected(cause=tables.NOT_UTF8))
+        return
+    lines, head = _lines(stream), []
+    size = 0
+    while len(head) < _SNIFFED_LINES and size < _SNIFFED_BYTES and (line := next(lines, b"")):
         head.append(line)
-        filled += bool(line.strip())
-        if filled == _LINES_TO_SNIFF or len(line) > MAX_DOCUMENT_BYTES:
-            break
-    if _is_json_lines([line for line in head if line.strip()]):
-        for number, line in enumerate(itertools.chain(head, lines), start=1):
-            yield from _values(line, number)
-            if len(line) > MAX_DOCUMENT_BYTES:
-                return
-    else:
+        size += len(line)
+    filled = [line for line in head if line.removeprefix(codecs.BOM_UTF8).strip()]
+    opens_json = bool(filled and _OPENS_JSON.match(filled[0]))
+    if opens_json and _is_one_document(filled):
         yield from _values(b"".join(head) + stream.read(MAX_DOCUMENT_BYTES + 1), 1)
+    elif not opens_json and size < _SNIFFED_BYTES and (header := tables.find_header(head)):
+        yield from itertools.starmap(Document, tables.rows(itertools.chain(head, lines), header))
+    else:
+        number = 1
+        for line in itertools.chain(head, lines):
+            if not line.isspace():
+                yield from _line_values(line, number)
+            number += line.count(b"\n") if line.isspace() else 1
 
 
-def _is_json_lines(head: list[bytes]) -> bool:
-    """Indented JSON has no line that opens and closes a value from its first column."""
-    stripped = [line.rstrip() for line in head]
-    if stripped and stripped[0].endswith(b"["):
+def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
+    """Lines, of which one over the limit is cut just past it. A stretch of blank lines comes as one."""
+    while line := stream.readline(MAX_DOCUMENT_BYTES + 1):
+        if line.isspace() and (ahead := stream.peek()).isspace():
+            line += stream.read(ahead.rfind(b"\n") + 1)
+        yield line
+        while len(line) > MAX_DOCUMENT_BYTES and not line.endswith(b"\n"):
+            line = stream.readline(MAX_DOCUMENT_BYTES + 1)
+
+
+def _is_one_document(head: list[bytes]) -> bool:
+    """Whether the text is JSON spread over lines. In JSON Lines, a value opens and closes from the first column."""
+    first, *others = (line.removeprefix(codecs.BOM_UTF8).rstrip() for line in head)
+    first = first.lstrip()
+    if first.endswith((b"}", b"]")) and first.count(b"[", 0, 1) <= first.endswith(b"]"):
         return False
-    return any(line[:1] + line[-1:] in (b"{}", b"[]") for line in stripped)
+    if first.startswith(b"[") and others and (first.endswith((b"[", b",")) or others[0].lstrip().startswith(b",")):
+        return True
+    return first.endswith(b"[") or not any(line[:1] + line[-1:] in (b"{}", b"[]") for line in others)
+
+
+def _line_values(line: bytes, number: int) -> Iterator[Document]:
+    if _OPENS_JSON.match(line) or len(line) > MAX_DOCUMENT_BYTES:
+        yield from _values(line, number)
+        return
+    # A logger or an event stream may write a prefix before the JSON.
+    prefix, brace, rest = line.partition(b'{"')
+    if brace and b'"' not in prefix and rest.rstrip().endswith(b"}"):
+        yield from _values(brace + rest, number)
+    elif line.removeprefix(codecs.BOM_UTF8).strip() and not line.startswith(_STREAM_FRAMING):
+        yield Document(number, TEXT_LINE)
 
 
 def _values(data: bytes, line: int) -> Iterator[Document]:
@@ -52,12 +91,24 @@ def _values(data: bytes, line: int) -> Iterator[Document]:
         cause = f"one JSON document is over {MAX_DOCUMENT_BYTES >> 20} MB; split it, or write one run a line"
         yield Document(line, Rejected(cause=cause))
         return
+    if data.startswith(b"{") and (value := _strict_object(data)) is not None:
+        yield Document(line, value)
+        return
     try:
-        scanner = _Scanner(data.decode("utf-8-sig"), line)
+        # Not `final`, so that a file cut inside a character reads as cut off.
+        scanner = _Scanner(codecs.getincrementaldecoder("utf-8-sig")().decode(data), line)
     except UnicodeDecodeError as error:
-        yield Document(line + data.count(b"\n", 0, error.start), Rejected(cause="not UTF-8 text; save it as UTF-8"))
+        yield Document(line + data.count(b"\n", 0, error.start), Rejected(cause=tables.NOT_UTF8))
         return
     yield from scanner.top_level()
+
+
+def _strict_object(data: bytes) -> Any:
+    """The fast way, for flawless JSON. The scanner takes the rest, and says what is wrong with it."""
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
 
 
 class _Scanner:
@@ -94,7 +145,7 @@ class _Scanner:
             self._move(min(error.pos, len(self.text.rstrip())))
             return self._give_up(f"invalid JSON: {cause}")
         except RecursionError:
-            return self._give_up("the JSON is nested too deeply")
+            return self._give_up(TOO_DEEP)
         except ValueError:
             return self._give_up("invalid JSON: a number has too many digits")
         self._move(end)

@@ -6,18 +6,22 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ingest.documents import Document, documents
-from ingest.formats import FORMATS
-from ingest.formats.gateway_log import DETAIL_LENGTH
+from ingest.documents import TEXT_LINE, Document, documents
+from ingest.formats import FORMATS, gateway_log
 from ingest.formats.protocol import Format, Gatherer, LogFormat
 from ingest.items import BadRecordError, Item, ProblemEvent, Rejected, Skipped
 from ingest.redaction import redact
 from ingest.sources import Source
 from ingest.trajectory import Run
-from ingest.values import Json
+from ingest.values import TOO_DEEP, Json, is_too_deep
 
 # What a reader raises on a record whose fields have types that its format never has.
-SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
+# Keys under which exports and API pages list their records.
+LIST_KEYS = ("runs", "data", "records", "results", "items", "events", "trajectories", "conversations", "signals")
+MAX_REJECTIONS_IN_A_ROW = 10_000
+MAX_LIST_DEPTH = 10
+UNREADABLE = "not JSON, and not a CSV table with a `run_id` column"
 
 
 class Located(NamedTuple):
@@ -34,66 +38,120 @@ def read(sources: Iterable[Source]) -> Iterator[Located]:
     for name, content in sources:
         file = redact(name)
         if isinstance(content, Rejected | Skipped):
-            yield Located(file, None, content)
+            yield Located(file, None, redact(content))
             continue
-        is_empty = True
-        for line, item in _group(documents(content)):
-            is_empty = False
+        is_empty, rejections = True, 0
+        for line, item in _Group().read(documents(content)):
+            is_empty, rejections = False, rejections + 1 if isinstance(item, Rejected) else 0
             yield Located(file, getattr(item, "line", None) or line, item)
+            if rejections == MAX_REJECTIONS_IN_A_ROW:
+                cause = f"{rejections:,} records in a row were rejected, so the rest of the file was not read"
+                yield Located(file, line, Rejected(cause=cause))
+                break
         if is_empty:
             yield Located(file, None, Rejected(cause="it holds no records"))
 
 
-def _group(entries: Iterable[Document]) -> Iterator[tuple[int, Item]]:
-    """Read the records of one file or one array, which is as far as a log reaches."""
-    logs: dict[LogFormat, tuple[int, Gatherer]] = {}
-    for line, value in entries:
-        if isinstance(value, list):
-            yield from _group(Document(line, element) for element in value)
-        elif isinstance(value, Iterator):
-            yield from _group(value)
+class _Group:
+    """The records of one file or one array, which is as far as a log reaches."""
+
+    def __init__(self, depth: int = 0) -> None:
+        self._depth = depth
+        self._logs: dict[LogFormat, tuple[int, Gatherer]] = {}
+        self._is_service_log = False
+
+    def read(self, entries: Iterable[Document]) -> Iterator[tuple[int, Item]]:
+        # Whether a line of words is an error depends on the first record, so those before it wait.
+        waiting: list[int] = []
+        has_records = False
+        for line, value in entries:
+            if value is not TEXT_LINE:
+                has_records = True
+                yield from self._value(value, line)
+            else:
+                waiting.append(line)
+            if has_records:
+                yield from ((place, gateway_log.OTHER_LINE if self._is_service_log else TEXT_LINE) for place in waiting)
+                waiting.clear()
+            elif len(waiting) == MAX_REJECTIONS_IN_A_ROW:
+                break
+        if waiting:
+            yield waiting[0], Rejected(cause=UNREADABLE)
+        for line, log in self._logs.values():
+            yield from ((line, item) for item in _guarded(log.finish))
+
+    def _value(self, value: Any, line: int) -> Iterator[tuple[int, Item]]:
+        if isinstance(value, Rejected):
+            yield line, value
+        elif isinstance(value, list | Iterator):
+            yield from self._nested(value, line)
+        elif not isinstance(value, dict):
+            yield line, Rejected(cause="a record must be a JSON object")
+        elif format_ := self._recognise(value):
+            yield from ((line, item) for item in _guarded(lambda: self._record(format_, value, line)))
+        elif listed := next((value[key] for key in LIST_KEYS if _lists_records(value.get(key))), None):
+            yield from self._nested(listed, line)
+        elif self._is_service_log:
+            yield line, gateway_log.OTHER_LINE
         else:
-            yield from ((line, item) for item in _record(value, line, logs))
-    for line, log in logs.values():
-        yield from ((line, item) for item in _guarded(log.finish))
+            keys = ", ".join(key[:30] for key in map(redact, list(value)[:6])) or "none"
+            yield line, Rejected(cause=f"not a known format (its keys: {keys})")
+
+    def _nested(self, values: list[Any] | Iterator[Document], line: int) -> Iterator[tuple[int, Item]]:
+        if self._depth > MAX_LIST_DEPTH:
+            return iter([(line, Rejected(cause=TOO_DEEP))])
+        entries = (Document(line, value) for value in values) if isinstance(values, list) else values
+        return _Group(self._depth + 1).read(entries)
+
+    def _recognise(self, record: Json) -> Format | None:
+        for log in self._logs:
+            if _asks(log.recognises, record) or (log.continues and _asks(log.continues, record)):
+                return log
+        found = next((format_ for format_ in FORMATS if _asks(format_.recognises, record)), None)
+        return found or next((log for log in reversed(self._logs) if log.continues is None), None)
+
+    def _record(self, format_: Format, record: Json, line: int) -> Iterable[Item] | None:
+        self._is_service_log |= format_ in (gateway_log.FORMAT, gateway_log.OTHER_LINES)
+        if not isinstance(format_, LogFormat):
+            return format_.read(record)
+        if format_ not in self._logs:
+            self._logs[format_] = line, format_.open()
+        return self._logs[format_][1].add(record)
 
 
-def _record(value: Any, line: int, logs: dict[LogFormat, tuple[int, Gatherer]]) -> Iterable[Item]:
-    if isinstance(value, Rejected):
-        return [value]
-    if not isinstance(value, dict):
-        return [Rejected(cause="a record must be a JSON object")]
-    format_ = _recognise(value, logs) or next(reversed(logs), None)
-    if format_ is None:
-        keys = ", ".join(key[:30] for key in map(redact, list(value)[:6])) or "none"
-        return [Rejected(cause=f"not a known format (its keys: {keys})")]
-    if isinstance(format_, LogFormat):
-        if format_ not in logs:
-            logs[format_] = line, format_.open()
-        return _guarded(lambda: logs[format_][1].add(value))
-    return _guarded(lambda: format_.read(value))
+def _lists_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
-def _recognise(record: Json, logs: Iterable[LogFormat]) -> Format | None:
-    return next((format_ for format_ in (*logs, *FORMATS) if format_.recognises(record)), None)
+def _asks(recognises: Callable[[Json], bool], record: Json) -> bool:
+    try:
+        return recognises(record)
+    except (*SHAPE_ERRORS, RecursionError):
+        return False
 
 
 def _guarded(produce: Callable[[], Iterable[Item] | None]) -> Iterator[Item]:
     try:
-        yield from map(finished, produce() or ())
+        for item in produce() or ():
+            yield Rejected(cause=TOO_DEEP) if isinstance(item, Run) and _holds_deep_json(item) else finished(item)
     except BadRecordError as error:
         yield Rejected(cause=redact(str(error)))
     except RecursionError:
-        yield Rejected(cause="the JSON is nested too deeply")
+        yield Rejected(cause=TOO_DEEP)
     except SHAPE_ERRORS as error:
         yield Rejected(cause=f"a field is missing or has an unexpected type ({redact(str(error))[:120]})")
+
+
+def _holds_deep_json(run: Run) -> bool:
+    schemas = [tool.parameters for tools in run.toolsets for tool in tools]
+    return is_too_deep([run.environment_state, *schemas, *(call.arguments for _, call in run.calls())])
 
 
 def finished(item: Item) -> Item:
     """An item as it may be stored or shown: redacted, and with an id."""
     item = redact(item)
     if isinstance(item, ProblemEvent):
-        item.detail = " ".join(item.detail.split())[:DETAIL_LENGTH]
+        item.detail = " ".join(item.detail.split())[: gateway_log.DETAIL_LENGTH]
     if isinstance(item, Run) and not item.id:
         content = msgspec.json.encode((item.task_id, item.labels, item.started_at, item.system_prompts, item.steps))
         item.id = f"{(item.task_id or 'run')[:60]}-{hashlib.blake2b(content, digest_size=6).hexdigest()}"

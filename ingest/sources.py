@@ -1,19 +1,35 @@
-"""Finding the streams to read."""
+"""Finding the streams to read in files, folders and archives. A container is told by its content, not its name."""
 
+import io
+import shutil
 import sys
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from ingest import archives
+from ingest.archives import Content, Member
+from ingest.bundles import Bundle, bundled, is_trajectory_file
 from ingest.items import Rejected, Skipped
+from ingest.unpacking import (
+    CHUNK_BYTES,
+    DECOMPRESSORS,
+    MAX_CONTAINER_DEPTH,
+    STREAM_ERRORS,
+    Allowance,
+    ChunkStream,
+    chunks_of,
+    failure_cause,
+)
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".log")
+__all__ = ["Allowance", "Source", "from_paths", "from_stream"]
 
 
 class Source(NamedTuple):
     name: str
     # A stream is open only until the next source is asked for.
-    content: IO[bytes] | Rejected | Skipped
+    content: io.BufferedReader | Rejected | Skipped
 
 
 def from_paths(paths: Iterable[Path]) -> Iterator[Source]:
@@ -22,22 +38,111 @@ def from_paths(paths: Iterable[Path]) -> Iterator[Source]:
         if str(path) == "-":
             yield from from_stream("standard input", sys.stdin.buffer)
         elif path.is_dir():
-            for file in sorted(entry for entry in path.rglob("*") if entry.is_file()):
-                if file.suffix.lower() in SUFFIXES:
-                    yield from _from_file(file)
-                else:
-                    yield Source(str(file), Skipped(cause="not a trajectory file"))
+            yield from _from_folder(path)
         else:
-            yield from _from_file(path)
+            yield from _from_chunks(str(path), archives.file_content(path), Allowance())
 
 
-def from_stream(name: str, stream: IO[bytes]) -> Iterator[Source]:
-    yield Source(name, stream)
+def from_stream(name: str, stream: IO[bytes], allowance: Allowance | None = None) -> Iterator[Source]:
+    """A stream needs only `read`. Pass `Allowance(max_bytes)` to cap what it unpacks to, and ask it afterwards."""
+    return _from_chunks(name, chunks_of(stream), allowance or Allowance())
 
 
-def _from_file(path: Path) -> Iterator[Source]:
-    try:
-        with path.open("rb") as stream:
-            yield from from_stream(str(path), stream)
-    except OSError as error:
-        yield Source(str(path), Rejected(cause=f"cannot be read: {error.strerror}"))
+def _from_folder(folder: Path) -> Iterator[Source]:
+    members = dict(archives.folder_members(folder))
+    if not members:
+        yield Source(str(folder), Rejected(cause="the folder holds no files"))
+    for entry in bundled(members):
+        yield from _within(str(folder), allowance := Allowance(), _entry(str(folder), entry, members, allowance, 0))
+
+
+def _from_chunks(name: str, chunks: Iterator[bytes], allowance: Allowance) -> Iterator[Source]:
+    return _within(name, allowance, _unpacked(name, chunks, allowance, 0))
+
+
+def _within(name: str, allowance: Allowance, sources: Iterator[Source]) -> Iterator[Source]:
+    for source in sources:
+        # Past the limit every open stream looks cut off, which is not the cause to report.
+        if not (allowance.exceeded and isinstance(source.content, Rejected)):
+            yield source
+    if allowance.exceeded:
+        cause = f"it unpacks to more than the limit of {allowance.limit:,} bytes, and was read only up to there"
+        yield Source(name, Rejected(cause=cause))
+
+
+def _unpacked(name: str, chunks: Iterator[bytes], allowance: Allowance, depth: int) -> Iterator[Source]:
+    raw = ChunkStream(chunks, allowance, depth)
+    head = raw.head(archives.HEAD_BYTES)
+    stream = io.BufferedReader(raw, CHUNK_BYTES)
+    decompress, list_members = _decompressor(head), archives.archive_lister(head)
+    if (decompress or list_members) and depth >= MAX_CONTAINER_DEPTH:
+        yield Source(name, Rejected(cause=f"archives are nested more than {MAX_CONTAINER_DEPTH} deep"))
+    elif decompress:
+        yield from _unpacked(name, decompress(stream), allowance, depth + 1)
+    elif list_members:
+        yield from _archive(name, stream, list_members, allowance, depth + 1)
+    elif head or not raw.failure:
+        yield Source(name, stream)
+    if raw.failure:
+        yield Source(name, Rejected(cause=raw.failure))
+
+
+def _decompressor(head: bytes) -> Callable[[IO[bytes]], Iterator[bytes]] | None:
+    return next((decompress for magic, decompress in DECOMPRESSORS.items() if head.startswith(magic)), None)
+
+
+def _archive(
+    name: str,
+    stream: IO[bytes],
+    list_members: Callable[[IO[bytes]], Iterator[Member]],
+    allowance: Allowance,
+    depth: int,
+) -> Iterator[Source]:
+    members: dict[str, Content] = {}
+    failure = None
+    with tempfile.SpooledTemporaryFile(16 * 2**20) as seekable:
+        try:
+            shutil.copyfileobj(stream, seekable)
+            # A name that comes again replaces the earlier file, as it would on extraction.
+            for count, (member, content) in enumerate(list_members(seekable), start=1):
+                if count > archives.MAX_MEMBERS:
+                    members, failure = {}, f"the archive holds more than {archives.MAX_MEMBERS:,} files"
+                    break
+                members[member.removeprefix("./")] = content
+        except STREAM_ERRORS as error:
+            failure = failure_cause(error)
+        for entry in bundled(members):
+            yield from _entry(name, entry, members, allowance, depth)
+            if allowance.exceeded:
+                break
+    if failure or not members:
+        yield Source(name, Rejected(cause=failure or "the archive holds no files"))
+
+
+def _entry(
+    parent: str, entry: Bundle | str, members: dict[str, Content], allowance: Allowance, depth: int
+) -> Iterator[Source]:
+    if isinstance(entry, Bundle):
+        failures: list[Source] = []
+        lines = _one_a_line(parent, {name: members[name] for name in entry.files}, failures)
+        yield from _unpacked(f"{parent}/{entry.folder}".rstrip("/"), lines, allowance, depth)
+        yield from failures
+    elif is_trajectory_file(entry):
+        yield from _unpacked(f"{parent}/{entry}", members[entry](), allowance, depth)
+    else:
+        yield Source(f"{parent}/{entry}", Skipped(cause="not a trajectory file"))
+
+
+def _one_a_line(parent: str, files: dict[str, Content], failures: list[Source]) -> Iterator[bytes]:
+    """JSON files as one JSON Lines stream. A line break in JSON is only ever spacing."""
+    for name, content in files.items():
+        raw = ChunkStream(content(), Allowance(), 0)
+        decompress = _decompressor(raw.head(archives.HEAD_BYTES))
+        try:
+            for chunk in decompress(io.BufferedReader(raw)) if decompress else chunks_of(raw):
+                yield chunk.replace(b"\n", b" ")
+        except STREAM_ERRORS as error:
+            raw.failure = failure_cause(error)
+        if raw.failure:
+            failures.append(Source(f"{parent}/{name}", Rejected(cause=raw.failure)))
+        yield b"\n"

@@ -1,14 +1,50 @@
 """Every format that Firstfault reads. The first that recognises a record reads it, so specific ones come first."""
 
-from ingest.formats import chat, gateway_log, mini_swe_agent, summaries, tau_bench, traces
+from ingest.formats import (
+    atif,
+    chat,
+    claude_code,
+    codex,
+    codex_exec,
+    exchanges,
+    gateway_log,
+    inspect_log,
+    mini_swe_agent,
+    native,
+    nemo_gym,
+    openhands_v0,
+    openhands_v1,
+    signals,
+    summaries,
+    swe_agent,
+    tau_bench,
+    traces,
+    vercel_chunks,
+)
 from ingest.formats.protocol import Format
 
 FORMATS: tuple[Format, ...] = (
+    native.FORMAT,
     *traces.FORMATS,
+    atif.FORMAT,
+    inspect_log.FORMAT,
     mini_swe_agent.FORMAT,
+    swe_agent.FORMAT,
+    nemo_gym.FORMAT,
     tau_bench.FORMAT,
+    tau_bench.TAU2,
+    openhands_v0.EVALUATION,
+    openhands_v0.EVENTS,
+    openhands_v1.FORMAT,
+    claude_code.FORMAT,
+    codex.FORMAT,
+    codex_exec.FORMAT,
+    vercel_chunks.FORMAT,
+    exchanges.FORMAT,
     chat.ENVELOPE,
-    chat.BARE,
     gateway_log.FORMAT,
     summaries.FORMAT,
+    chat.BARE,
+    signals.FORMAT,
+    gateway_log.OTHER_LINES,
 )

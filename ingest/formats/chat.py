@@ -1,4 +1,4 @@
-"""Chat runs: a list of messages, bare or under `messages`."""
+"""Runs that are a list of any provider's messages: bare, or in a record under one of the usual keys."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,57 +6,68 @@ from typing import Any
 from ingest import messages
 from ingest.building import RunBuilder
 from ingest.formats import mini_swe_agent
+from ingest.formats.conversation import MESSAGE_KEYS, Request, add_entries, add_response, decode_entries, source_format
 from ingest.formats.protocol import LogFormat, RecordFormat
 from ingest.formats.run_fields import run_from_fields
-from ingest.items import BadRecordError, Item
-from ingest.messages import openai, usage
+from ingest.items import Item
+from ingest.messages import streams
 from ingest.trajectory import Run
-from ingest.values import Json, as_dict, as_name, first, parsed
-
-NAME = "openai-chat"
+from ingest.values import Json, as_dict, as_list, parsed
 
 
-def add_messages(builder: RunBuilder, listed: Any, toolset: int | None = None, model: str | None = None) -> None:
-    if not isinstance(listed, list) or not listed:
-        raise BadRecordError("the messages must be a list with at least one message")
-    for index, raw in enumerate(listed):
-        try:
-            for message in messages.decode(raw):
-                turn = None
-                if message.role == "assistant":
-                    turn = usage.turn(raw)
-                    turn.toolset, turn.model = toolset, turn.model or model
-                builder.add(message, index, turn=turn)
-        except BadRecordError as error:
-            raise BadRecordError(f"message {index}: {error}") from error
+def recognises(record: Json) -> bool:
+    return "messages" in record or any(_lists_messages(record[key]) for key in MESSAGE_KEYS if key in record)
+
+
+def _lists_messages(value: Any) -> bool:
+    listed = as_list(parsed(value))
+    return bool(listed) and messages.is_message(as_dict(listed[0]))
 
 
 def read(record: Json) -> Iterator[Run]:
-    listed = parsed(record["messages"])
-    if mini_swe_agent.has_fenced_calls(listed):
-        yield from mini_swe_agent.read(record | {"messages": listed})
+    request = Request.of(record)
+    if mini_swe_agent.has_fenced_calls(request.listed):
+        yield from mini_swe_agent.read(record | {"messages": request.listed})
         return
-    builder = RunBuilder(run_from_fields(record, NAME))
-    toolset = builder.toolset(messages.decode_tools(first(record, "tools", "functions")))
-    add_messages(builder, listed, toolset, as_name(record.get("model")))
-    response = as_dict(record.get("response"))
-    for choice in response.get("choices", [])[:1]:
-        turn = usage.turn(response)
-        turn.toolset = toolset
-        builder.add(openai.decode(as_dict(as_dict(choice).get("message"))), len(listed), turn=turn)
-    yield builder.run
+    entries, response = decode_entries(request.listed), streams.whole_response(record.get("response"))
+    builder = RunBuilder(run_from_fields(record, source_format(record, entries, response)))
+    request.configure(builder)
+    for message in request.system:
+        builder.add(message)
+    add_entries(builder, entries)
+    add_response(builder, response, len(entries))
+    yield builder.finish()
 
 
 class BareMessages:
+    """One message, item, completion or streamed chunk a record."""
+
     def __init__(self) -> None:
-        self.listed: list[Json] = []
+        self._listed: list[Json] = []
+        self._chunks: list[Json] = []
 
     def add(self, record: Json) -> None:
-        self.listed.append(record)
+        if not streams.is_chunk(record):
+            self._fold()
+            self._listed.append(record)
+            return
+        if self._chunks and streams.starts_response(record, self._chunks[-1]):
+            self._fold()
+        self._chunks.append(record)
 
     def finish(self) -> Iterator[Item]:
-        return read({"messages": self.listed})
+        self._fold()
+        return read({"messages": self._listed})
+
+    def _fold(self) -> None:
+        if self._chunks:
+            self._listed.append(streams.whole_response(self._chunks))
+            self._chunks = []
 
 
-ENVELOPE = RecordFormat(lambda record: "messages" in record, read)
-BARE = LogFormat(lambda record: "role" in record, BareMessages)
+def _is_entry(record: Json) -> bool:
+    return messages.is_message(record) or messages.is_response(record) or streams.is_chunk(record)
+
+
+ENVELOPE = RecordFormat(recognises, read)
+BARE = LogFormat(_is_entry, BareMessages)

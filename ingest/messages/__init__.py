@@ -3,14 +3,14 @@
 from typing import Any
 
 from ingest.items import BadRecordError
-from ingest.messages import anthropic, frameworks, openai, responses
+from ingest.messages import anthropic, frameworks, openai, responses, vercel
 from ingest.messages.model import Dialect, Message
 from ingest.messages.parts import content
 from ingest.trajectory import Tool
 from ingest.values import Json, as_dict, first, parsed
 
 # The first that recognises a message decodes it; OpenAI's shape is the default.
-DIALECTS: tuple[Dialect, ...] = (*frameworks.DIALECTS, anthropic.DIALECT, responses.DIALECT)
+DIALECTS: tuple[Dialect, ...] = (vercel.DIALECT, *frameworks.DIALECTS, anthropic.DIALECT, responses.DIALECT)
 
 
 def decode(raw: Any) -> list[Message]:
@@ -18,7 +18,21 @@ def decode(raw: Any) -> list[Message]:
     if not isinstance(raw, dict):
         raise BadRecordError("a message must be a JSON object")
     dialect = next((dialect for dialect in DIALECTS if dialect.recognises(raw)), None)
-    return dialect.decode(raw) if dialect else [openai.decode(raw)]
+    if dialect is None:
+        return [openai.decode(raw)]
+    decoded = dialect.decode(raw)
+    for message in decoded:
+        message.dialect = dialect.name
+    return decoded
+
+
+def is_message(raw: Json) -> bool:
+    return "role" in raw or any(dialect.recognises(raw) for dialect in DIALECTS)
+
+
+def is_response(raw: Json) -> bool:
+    """Whether this is a completion that wraps its messages. An Anthropic response is itself a message."""
+    return "role" not in raw and (isinstance(raw.get("choices"), list) or raw.get("object") == "response")
 
 
 def decode_system(request: Json) -> list[Message]:

@@ -14,7 +14,9 @@ BASH = Tool(
 
 def split_call(text: str, fence: str) -> tuple[str, Call | None]:
     """The reply without its block, and the call. A reply with no block, or with several, runs nothing."""
-    blocks = list(re.finditer(rf"```{re.escape(fence)}\s*\n(.*?)\n```", text, re.DOTALL))
+    # The search stops at the last closing fence, or each opening one after it would scan to the end.
+    end = text.rfind("\n```") + len("\n```")
+    blocks = list(re.finditer(rf"```{re.escape(fence)}[^\S\n]*\n(.*?)\n```", text[:end], re.DOTALL))
     if len(blocks) != 1:
         return text, None
     block = blocks[0]

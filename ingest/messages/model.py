@@ -10,6 +10,8 @@ from ingest.trajectory import Call, ResultState
 from ingest.values import Json, as_text, parsed
 
 Role = Literal["system", "user", "assistant", "tool"]
+# The call id of a result that is known to answer no call.
+UNPAIRED = "(unpaired)"
 
 
 class Result(msgspec.Struct, kw_only=True):
@@ -35,6 +37,12 @@ class Message(msgspec.Struct, kw_only=True):
     at: datetime | None = None
     # Set on a piece of a turn: it shares one with an assistant message just before it.
     joins_turn: bool = False
+    # The name of the dialect that decoded it; empty for OpenAI's chat shape.
+    dialect: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.thought.strip() or self.media or self.calls or self.results)
 
 
 class Dialect(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ingest.trajectory import Turn
-from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_time, first
+from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, first, optional_time
 
 INPUT_KEYS = ("prompt_tokens", "input_tokens", "inputTokens", "promptTokens")
 OUTPUT_KEYS = ("completion_tokens", "output_tokens", "outputTokens", "completionTokens")
@@ -22,10 +22,10 @@ def turn(response: Json) -> Turn:
     choices = response.get("choices")
     choice = as_dict(choices[0]) if isinstance(choices, list) and choices else response
     error = response.get("error")
-    found = from_usage(response.get("usage"))
+    found = from_usage(first(response, "usage", "totalUsage"))
     found.provider, found.model = as_name(response.get("provider")), as_name(response.get("model"))
     found.cost_usd = as_float(response.get("cost")) if found.cost_usd is None else found.cost_usd
-    found.started_at = as_time(first(response, "created", "created_at"))
+    found.started_at = optional_time(first(response, "created", "created_at"))
     found.stop_reason = as_name(
         first(choice, "finish_reason", "stop_reason", "finishReason")
         or as_dict(response.get("incomplete_details")).get("reason")
