@@ -21,7 +21,7 @@ def assemble(packs: Iterable[Pack]) -> Run:
     # The outermost spans with content hold the task and the answer. With no model spans, they are all there is.
     frames = [node for node in nodes if _is_frame(node)]
     calls = {node for node in nodes if node.span.kind == "model"}
-    speakers = calls or set(frames)
+    speakers = calls or set(frames) or {node for node in nodes if _has_only_totals(node)}
     threads = Threads(contents)
     exchanges: list[Exchange] = []
     tools: dict[Node, Thread] = {}
@@ -45,6 +45,11 @@ def assemble(packs: Iterable[Pack]) -> Run:
 def _is_frame(node: Node) -> bool:
     span = node.span
     return span.kind != "model" and not node.is_framed and node.tool is None and bool(span.inputs or span.outputs)
+
+
+def _has_only_totals(node: Node) -> bool:
+    use = node.span.model
+    return node.span.kind == "agent" and not (node.agent or node.tool) and bool(use and (use.model or use.input_tokens))
 
 
 def _complete(exchanges: list[Exchange], frames: list[Node], writer: StepWriter, contents: Contents) -> None:

@@ -105,7 +105,7 @@ def _add_content(span: Span, attributes: Json, recorded: RecordedSpan, pack: Pac
     of_agent = span.kind != "model"
     inputs, outputs, tools, is_whole = flattened.read(attributes)
     is_whole = is_whole and not recorded.dropped_attributes
-    tools = payloads.tool_list(first(attributes, *keys.TOOLS)) or tools
+    tools = payloads.tool_list(first(attributes, *keys.TOOLS) or _pydantic_tools(attributes)) or tools
     raw_request, raw_reply = first(attributes, *keys.REQUEST), first(attributes, *keys.REPLY)
     if raw_request and not (inputs and is_whole and (tools or not _mentions_tools(raw_request))):
         request = payloads.request(raw_request, of_agent=of_agent)
@@ -124,6 +124,15 @@ def _add_content(span: Span, attributes: Json, recorded: RecordedSpan, pack: Pac
     span.model.tools = pack.add_shared(tools)
     first_tokens = (event.time for event in recorded.events if event.name in keys.FIRST_TOKEN_EVENTS)
     span.model.first_token_ns = next(first_tokens, None)
+
+
+def _pydantic_tools(attributes: Json) -> list[Any] | None:
+    parameters = as_dict(parsed(attributes.get("model_request_parameters")))
+    return (
+        [*parameters["function_tools"], *(parameters.get("output_tools") or ())]
+        if "function_tools" in parameters
+        else None
+    )
 
 
 def _mentions_tools(request: Any) -> bool:

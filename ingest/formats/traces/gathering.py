@@ -23,20 +23,28 @@ _BYTES_PER_RECORD = 500
 
 class Traces:
     def __init__(
-        self, name: str, add: Callable[[Json, Batch], None], finish: Callable[[Batch], None] | None = None
+        self,
+        name: str,
+        recognises: Callable[[Json], bool],
+        add: Callable[[Json, Batch], None],
+        finish: Callable[[Batch], None] | None = None,
     ) -> None:
-        self._batch, self._add, self._finish = Batch(name), add, finish
-        self._weighed_at = 0
+        self._batch, self._recognises, self._add, self._finish = Batch(name), recognises, add, finish
+        self._next_weighing = _SPANS_BETWEEN_WEIGHINGS
         self._file: IO[bytes] | None = None
         # The offset and length of each pack in the file, by trace.
         self._places: dict[str, list[tuple[int, int]]] = {}
 
     def add(self, record: Json) -> None:
         batch, before = self._batch, self._batch.spans
+        if not self._recognises(record):
+            raise BadRecordError(f"not a known format, among records of {batch.format} spans")
         self._add(record, batch)
-        if batch.spans - self._weighed_at >= _SPANS_BETWEEN_WEIGHINGS:
-            self._weighed_at = batch.spans
-            if sum(map(_weight, batch.packs)) > MAX_HELD_BYTES:
+        if batch.spans >= self._next_weighing:
+            packs = batch.packs
+            # Further apart as more is held, so that weighing stays a small part of the work.
+            self._next_weighing = batch.spans + _SPANS_BETWEEN_WEIGHINGS + len(packs) // 8
+            if sum(map(_weight, packs)) > MAX_HELD_BYTES:
                 self._set_aside()
         if batch.rejected:
             raise BadRecordError(self._rejections(batch.spans - before))

@@ -2,7 +2,8 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from ingest.formats.traces.pack import to_json
@@ -23,17 +24,15 @@ class Request(NamedTuple):
     call: Call
     # The call's place among all that the exchange adds, told and replied.
     place: int
+    # When its tool can have started: 0 for a call known only from a later history.
+    earliest: int
 
 
 class Pairing:
     def __init__(self, exchanges: list[Exchange], tools: list[Node], contents: Contents) -> None:
         self.spans: dict[tuple[Exchange, int], Node] = {}
         self._contents = contents
-        self._requests = [
-            Request(exchange, call, place)
-            for exchange in exchanges
-            for place, call in enumerate(call for message in exchange.told + exchange.reply for call in message.calls)
-        ]
+        self._requests = [request for exchange in exchanges for request in _requests(exchange)]
         tools = self._pair(tools, lambda call: call.id, _call_id, lambda node, calls: calls)
         tools = self._pair(tools, lambda call: call.name, _name, self._with_same_arguments)
         # Spans that no recorded reply asked for, as in code agents.
@@ -47,17 +46,19 @@ class Pairing:
         narrow: Callable[[Node, list[Request]], list[Request]],
     ) -> list[Node]:
         """Ids and arguments repeat, so a span goes to the latest turn before it. Returns the spans left over."""
+        if not tools:
+            return []
         waiting: dict[Hashable, list[Request]] = defaultdict(list)
         ahead = [request for request in reversed(self._requests) if (request.exchange, request.place) not in self.spans]
-        ahead.sort(key=_earliest, reverse=True)
+        ahead.sort(key=lambda request: request.earliest, reverse=True)
         left = []
         for node in tools:
-            while ahead and _earliest(ahead[-1]) <= node.span.start:
+            while ahead and ahead[-1].earliest <= node.span.start:
                 waiting[call_key(ahead[-1].call)].append(ahead.pop())
             candidates = waiting.get(span_key(node) or None, [])
             if found := narrow(node, candidates[-_CANDIDATES:]):
                 request = _best(node, found)
-                candidates.remove(request)
+                del candidates[candidates.index(request, max(0, len(candidates) - _CANDIDATES))]
                 self.spans[request.exchange, request.place] = node
             else:
                 left.append(node)
@@ -65,22 +66,23 @@ class Pairing:
 
     def _with_same_arguments(self, node: Node, requests: list[Request]) -> list[Request]:
         requests = _without_other_id(node, requests)
-        given = arguments(self._contents.text(node.span.tool and node.span.tool.arguments)) if requests else None
+        given = arguments(self._contents.text(node.span.tool.arguments)) if requests and node.span.tool else None
         return [request for request in requests if request.call.arguments == given]
 
 
-def _earliest(request: Request) -> int:
-    """When its tool can have started. A call known only from a later history ran before that history was sent."""
-    exchange = request.exchange
-    is_told = request.place < sum(len(message.calls) for message in exchange.told)
-    return 0 if is_told else exchange.node.span.start
+def _requests(exchange: Exchange) -> Iterator[Request]:
+    places = count()
+    for messages, earliest in (exchange.told, 0), (exchange.reply, exchange.node.span.start):
+        for message in messages:
+            for call in message.calls:
+                yield Request(exchange, call, next(places), earliest)
 
 
 def _best(node: Node, requests: list[Request]) -> Request:
     def rank(request: Request) -> tuple[bool, bool, int]:
         model = request.exchange.node
         # A clock that counts milliseconds can give a quick tool and the next model call the same start.
-        return model.tool is node.tool, model.span.start < node.span.start, _earliest(request)
+        return model.tool is node.tool, model.span.start < node.span.start, request.earliest
 
     return requests[0] if len(requests) == 1 else max(requests, key=rank)
 
@@ -95,7 +97,7 @@ def _name(node: Node) -> str:
 
 def _without_other_id(node: Node, requests: list[Request]) -> list[Request]:
     """An id that matched no call may be the framework's own, so it only counts against a call from the history."""
-    return [request for request in requests if _earliest(request) or not (_call_id(node) and request.call.id)]
+    return [request for request in requests if request.earliest or not (_call_id(node) and request.call.id)]
 
 
 def arguments(text: str | None) -> dict[str, Any] | str | None:

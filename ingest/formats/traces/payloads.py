@@ -10,6 +10,7 @@ from ingest.formats.traces.conventions import HIDDEN
 from ingest.formats.traces.memo import Memo
 from ingest.formats.traces.pack import Entry, entry, to_json
 from ingest.items import BadRecordError
+from ingest.messages import openai
 from ingest.messages.frameworks import langchain
 from ingest.messages.model import Message, Role
 from ingest.messages.parts import content, part_type
@@ -49,8 +50,13 @@ def decoded(raw: Any) -> list[Entry]:
         return said("user", raw)
     if not isinstance(raw, dict) or _offered_tool(raw):
         return []
-    if isinstance(role := raw.get("role"), str) and role in ROLES:
-        raw = raw | {"role": ROLES[role]}
+    if isinstance(role := raw.get("role"), str) and role not in openai.ROLES:
+        # Langfuse's LangChain handler may give a tool's name as the role of its result.
+        role = role.lower().removeprefix("messagerole.")
+        unknown = "tool" if "tool_call_id" in raw else "user"
+        raw = raw | {"role": role if role in openai.ROLES else ROLES.get(role, unknown)}
+    if "blocks" in raw and "content" not in raw:
+        raw = raw | {"content": raw["blocks"]}
     try:
         return list(map(entry, messages.decode(raw)))
     except BadRecordError:

@@ -20,7 +20,7 @@ from ingest.values import as_text
 
 
 class _Piece(NamedTuple):
-    """A message, a model call without content (no message), or a tool span that nothing asked for (no exchange)."""
+    """A message, a turn without content (no message), or a tool span that nothing asked for (no exchange)."""
 
     time: int
     thread: Thread
@@ -44,8 +44,8 @@ class StepWriter:
         self._run.steps.append(Step(kind="user", text=message.text, actor=PERSON, started_at=moment(time)))
 
     def add_answer(self, message: Message) -> None:
-        last = self._run.steps[-1]
-        if last.kind == "model" and last.turn is not None and self._run.turns[last.turn].error is None:
+        last = self._run.steps[-1] if self._run.steps else None
+        if last and last.kind == "model" and last.turn is not None and self._run.turns[last.turn].error is None:
             last.kind, last.text = "message", message.text
         else:
             self._run.steps.append(Step(kind="message", text=message.text, media=message.media))
@@ -72,19 +72,22 @@ class StepWriter:
         for message, ran in [*((prompt, ()) for prompt in self._prompts(exchange)), *told]:
             yield _Piece(time, thread, node, exchange, message, None, ran)
         turn = self._turn(node)
-        if not exchange.reply and node.span.kind == "model":
+        if not exchange.reply:
             yield _Piece(time, thread, node, exchange, None, turn)
+        if node.span.kind == "model":
+            yield from (_Piece(time, thread, node, exchange, reply, turn, runs(reply)) for reply in exchange.reply)
+            return
+        # An agent's span holds many turns, which only their tools place in time.
+        idle_at = time
         for message in exchange.reply:
             ran = runs(message)
-            if node.span.kind != "model":
-                # An agent's span holds many turns, which only their tools place in time.
-                starts = [tool.span.start for tool in ran if tool]
-                is_answer = message is exchange.reply[-1] and not message.calls
-                time = max(time, node.span.end if is_answer else min(starts, default=0))
+            spans = [tool.span for tool in ran if tool]
+            is_answer = message is exchange.reply[-1] and not message.calls
+            time = max(time, node.span.end if is_answer else min((span.start for span in spans), default=idle_at))
+            idle_at = max([idle_at, *(span.end for span in spans)])
             yield _Piece(time, thread, node, exchange, message, turn, ran)
-            if node.span.kind != "model" and message.role == "assistant":
+            if message.role == "assistant":
                 turn = Turn(model=turn.model, provider=turn.provider, toolset=turn.toolset)
-                time = max([time, *(tool.span.start for tool in ran if tool)])
 
     def _prompts(self, exchange: Exchange) -> list[Message]:
         """A thread's first system prompt is its own; a later one is a step only when another agent takes over."""
@@ -99,13 +102,16 @@ class StepWriter:
 
     def _turn(self, node: Node) -> Turn:
         span, use = node.span, node.span.model or ModelUse()
-        if use.tools not in self._toolsets:
-            self._toolsets[use.tools] = self._builder.toolset(self._contents.tools(use.tools))
+        tools = use.tools
+        if tools is None and node.agent and node.agent.span.model:
+            tools = node.agent.span.model.tools
+        if tools not in self._toolsets:
+            self._toolsets[tools] = self._builder.toolset(self._contents.tools(tools))
         is_call = span.kind == "model"
         return Turn(
             provider=use.provider,
             model=use.model,
-            toolset=self._toolsets[use.tools],
+            toolset=self._toolsets[tools],
             input_tokens=use.input_tokens,
             cached_tokens=use.cached_tokens,
             output_tokens=use.output_tokens,
@@ -126,7 +132,8 @@ class StepWriter:
             self._last_turns[thread] = len(self._run.turns) - 1
             step = Step(kind="model", actor=actor or AGENT, thread=thread.name, turn=self._last_turns[thread])
             step.started_at, step.duration_ms = turn.started_at, turn.duration_ms
-            steps.append(step)
+            if piece.node.span.kind == "model":
+                steps.append(step)
         else:
             use = piece.node.span.tool or ToolUse()
             call = Call(name=piece.node.span.name, id=use.call_id)

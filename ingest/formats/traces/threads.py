@@ -5,13 +5,16 @@ from collections.abc import Hashable
 
 import msgspec
 
-from ingest.formats.traces.tree import Node, marks
+from ingest.formats.traces.tree import Node
 from ingest.formats.traces.unpacking import Contents
 from ingest.messages.model import Message
 from ingest.trajectory import AGENT, ENVIRONMENT, MAIN_THREAD
 
 # A prompt that grows with each turn still starts the same way.
 _OPENING_LENGTH = 200
+
+# What identifies a reply when a later history repeats it, perhaps in another shape.
+Mark = tuple[str, ...]
 
 
 class Thread(msgspec.Struct, eq=False):
@@ -24,7 +27,7 @@ class Thread(msgspec.Struct, eq=False):
     exchanges: list["Exchange"] = []
     # The last input that was recorded, without its system prompt.
     history: list[Message] = []
-    replied: set[tuple[str, str]] = set()
+    replied: set[Mark] = set()
 
 
 class Exchange(msgspec.Struct, eq=False):
@@ -59,7 +62,7 @@ class Threads:
             # A graph's output is its whole state, the input included.
             exchange.reply = [message for message in exchange.reply if message not in inputs]
         for message in exchange.told + exchange.reply:
-            for mark in marks(message) if message.role == "assistant" else ():
+            for mark in _marks(message):
                 thread.replied.add(mark)
                 self._by_reply[node.agent, node.tool, mark] = self._by_reply[node.tool, mark] = thread
         exchange.previous = thread.exchanges[-1] if thread.exchanges else None
@@ -89,7 +92,7 @@ class Threads:
 
     def _continued(self, node: Node, history: list[Message], opening: Hashable) -> Thread | None:
         for message in reversed(history):
-            for mark in marks(message) if message.role == "assistant" else ():
+            for mark in _sought_marks(message):
                 if thread := self._by_reply.get((node.agent, node.tool, mark), self._by_reply.get((node.tool, mark))):
                     return thread
         if not history or history[0].results:
@@ -127,16 +130,21 @@ def _news(thread: Thread, history: list[Message]) -> list[Message]:
         for message in last.reply:
             added = added.replace(message.text.strip(), "", 1)
         return [Message(role="user", name=ENVIRONMENT, text=added.strip())] if added.strip() else []
-    rest = history[_known_length(thread, history) :]
+    rest = [_without_echoed_text(message, thread) for message in history[_known_length(thread, history) :]]
     if _extends(history, earlier) or not earlier:
         # The last reply as the framework restates it, which is the only record where the span has none.
         length = next((place for place, message in enumerate(rest) if message.role != "assistant"), len(rest))
         if not last.reply and last.node.span.error is None and earlier:
             last.reply, rest = rest[:length], rest[length:]
-            thread.replied.update(mark for message in last.reply for mark in marks(message))
+            thread.replied.update(mark for message in last.reply for mark in _marks(message))
         elif last.reply and not any(_is_echo(message, thread) for message in rest):
             rest = [message for message in rest[:length] if _adds_calls(message, last)] + rest[length:]
     return [message for message in rest if message.role != "assistant" or _is_unrecorded(message, thread)]
+
+
+def _without_echoed_text(message: Message, thread: Thread) -> Message:
+    is_restated = message.calls and ("text", message.text.strip()) in thread.replied
+    return msgspec.structs.replace(message, text="") if is_restated and not _is_echo(message, thread) else message
 
 
 def _known_length(thread: Thread, history: list[Message]) -> int:
@@ -153,12 +161,33 @@ def _known_length(thread: Thread, history: list[Message]) -> int:
     return known
 
 
+def _marks(message: Message) -> list[Mark]:
+    if message.role != "assistant":
+        return []
+    found: list[Mark] = [("text", text)] if (text := message.text.strip()) else []
+    for call in message.calls:
+        given = repr(call.arguments)
+        found += ("call", call.name, given), ("id", call.id) if call.id else ("no id", call.name, given)
+    return found
+
+
+def _sought_marks(message: Message) -> list[Mark]:
+    """A call is known by its id where both records have one, and by its arguments where either lacks it."""
+    if message.role != "assistant":
+        return []
+    found: list[Mark] = []
+    for call in message.calls:
+        given = repr(call.arguments)
+        found += (("id", call.id), ("no id", call.name, given)) if call.id else (("call", call.name, given),)
+    return found or _marks(message)
+
+
 def _is_echo(message: Message, thread: Thread) -> bool:
-    return message.role == "assistant" and not thread.replied.isdisjoint(marks(message))
+    return not thread.replied.isdisjoint(_sought_marks(message))
 
 
 def _is_unrecorded(message: Message, thread: Thread) -> bool:
-    found = marks(message)
+    found = _sought_marks(message)
     return bool(found) and thread.replied.isdisjoint(found)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from copy import copy
 from typing import TypeVar
 
 import msgspec
@@ -56,7 +57,7 @@ def _linked(by_id: dict[bytes, Span]) -> list[Node]:
     nodes: dict[bytes, Node] = {}
     # After the true tops come spans whose parents form a loop, which is broken at its lowest id.
     for top in sorted(by_id.values(), key=lambda span: (span.parent in by_id, span.id)):
-        waiting = [] if top.id in nodes else [Node(top.__copy__())]
+        waiting = [] if top.id in nodes else [Node(copy(top))]
         while waiting:
             node = waiting.pop()
             nodes[node.span.id] = node
@@ -67,7 +68,7 @@ def _linked(by_id: dict[bytes, Span]) -> list[Node]:
 def _child(parent: Node, span: Span) -> Node:
     above = parent.span
     is_framed = parent.is_framed or bool(above.inputs or above.outputs)
-    node = Node(span.__copy__(), parent.depth + 1, False, parent.tool, parent.agent, parent.wrapper, is_framed)
+    node = Node(copy(span), parent.depth + 1, False, parent.tool, parent.agent, parent.wrapper, is_framed)
     if above.kind == "agent":
         node.agent, node.wrapper = parent, None
     elif above.kind == "model":
@@ -110,6 +111,8 @@ def _merge_neighbours(nodes: list[Node], is_same: Callable[[Span, Span], bool]) 
     for span in (node.span for node in nodes):
         overlapping = (other for other in kept[-_NEIGHBOURS:] if span.start < other.end)
         if twin := next((other for other in overlapping if is_same(other, span)), None):
+            # The later record is the one nearer to the provider.
+            twin.inputs, span.inputs, twin.outputs, span.outputs = span.inputs, twin.inputs, span.outputs, twin.outputs
             _absorb(twin, span)
         else:
             kept.append(span)
@@ -122,9 +125,7 @@ def _same_reply(one: Span, other: Span, contents: Contents) -> bool:
     # One instrumentor names all its spans alike, and its overlapping calls are parallel ones.
     if one.name == other.name:
         return False
-    replies = [
-        {mark for message in contents.messages(span.outputs) for mark in marks(message)} for span in (one, other)
-    ]
+    replies = [_gist(contents.messages(span.outputs)) for span in (one, other)]
     if all(replies):
         return replies[0] == replies[1]
     tokens = first.input_tokens, first.output_tokens
@@ -138,10 +139,10 @@ def _same_run(one: Span, other: Span) -> bool:
     return is_inside and (one.name, one.tool.call_id) == (other.name, other.tool.call_id)
 
 
-def marks(reply: Message) -> list[tuple[str, str]]:
-    """What identifies a reply when another span repeats it, perhaps in another shape."""
-    found = [(call.name, call.id or repr(call.arguments)) for call in reply.calls]
-    return [*found, ("", text)] if (text := reply.text.strip()) else found
+def _gist(reply: list[Message]) -> list[object]:
+    """Without the ids of calls and the split into messages, on which instrumentors differ."""
+    calls = [(call.name, call.arguments) for message in reply for call in message.calls]
+    return [*calls] or [text for message in reply if (text := message.text.strip())]
 
 
 def _absorb(kept: Span, twin: Span) -> None:
@@ -149,7 +150,7 @@ def _absorb(kept: Span, twin: Span) -> None:
     kept.outputs = kept.outputs or twin.outputs
     kept.agent = kept.agent or twin.agent
     kept.model, kept.tool = _filled(kept.model, twin.model), _filled(kept.tool, twin.tool)
-    if kept.error is None and kept.kind == "tool":
+    if kept.error is None and (kept.kind == "tool" or not kept.outputs):
         kept.error, kept.error_type = twin.error, twin.error_type
     twin.kind = "chain"
 
