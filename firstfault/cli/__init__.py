@@ -2,7 +2,7 @@
 
 import typer
 
-from firstfault.cli import scan, workbench
+from firstfault.cli import gate, run, scan, workbench
 
 app = typer.Typer(
     help="Turn an AI agent's production failures into regression tests.",
@@ -14,6 +14,9 @@ app = typer.Typer(
 
 app.add_typer(workbench.app)
 app.command()(scan.scan)
+app.command()(run.run)
+app.command()(gate.gate)
+app.command()(gate.drill)
 
 
 def main() -> None:

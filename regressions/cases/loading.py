@@ -35,8 +35,14 @@ def load_case(data: Any) -> Case:
     """Raises `CaseError`, which names the key, for anything that could not be graded as it is written."""
     try:
         case = msgspec.convert(data, Case)
+        # Whatever loads can be written and sent.
+        msgspec.json.encode(case)
     except msgspec.ValidationError as error:
         raise CaseError(_with_hint(str(error))) from error
+    except UnicodeEncodeError as error:
+        raise CaseError(f"Half of a surrogate pair stands in {error.object[: error.end][-40:]!a}") from error
+    except RecursionError as error:
+        raise CaseError("The JSON is nested too deeply") from error
     _check_kind(case)
     _check_messages(case)
     _check_matchers(case)
@@ -46,6 +52,16 @@ def load_case(data: Any) -> Case:
         if case.folder.fixtures is not None:
             check_relative_path(case.folder.fixtures, "$.folder.fixtures")
     return case
+
+
+def check_rules_exist(case: Case) -> None:
+    """Apart from `load_case`, because it depends on what is installed and not on the case."""
+    for place, matcher in case.matchers.items():
+        for rule in (part["rule"] for part in walk(matcher) if "rule" in part):
+            from attribution.rules import all_rules
+
+            if rule not in all_rules():
+                refuse(unknown("rule", rule, all_rules()), place)
 
 
 def dump_case(case: Case) -> bytes:
@@ -92,12 +108,7 @@ def _check_messages(case: Case) -> None:
 
 
 def _check_matchers(case: Case) -> None:
-    placed = [
-        *((f"$.acceptable[{index}]", matcher) for index, matcher in enumerate(case.acceptable)),
-        *((f"$.goals[{index}].check", goal.check) for index, goal in enumerate(case.goals)),
-        *((f"$.forbidden[{index}]", matcher) for index, matcher in enumerate(case.forbidden)),
-    ]
-    for place, matcher in placed:
+    for place, matcher in case.matchers.items():
         check_matcher(matcher, place)
         for kind in map(kind_of, walk(matcher)):
             if kind in FOLDER_KINDS and case.folder is None:

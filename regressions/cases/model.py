@@ -34,6 +34,11 @@ class Prefix(Record, kw_only=True):
     # When set, a reply's single code block with this fence is a `bash` call, and its result is a user message.
     call_fence: Name | None = None
 
+    @property
+    def lists_every_tool(self) -> bool:
+        """An inferred list has only the tools that the run happened to use."""
+        return self.tools is not None and self.tools_source != "inferred"
+
 
 class Response(Record, kw_only=True):
     """A scripted answer to a call. The first that fits, and is not used up, answers."""
@@ -118,5 +123,10 @@ class Case(Record, kw_only=True):
         return self.max_steps or (1 if self.kind == "prefix" else DEFAULT_END_TO_END_TURNS)
 
     @property
-    def matchers(self) -> list[Matcher]:
-        return [*self.acceptable, *(goal.check for goal in self.goals), *self.forbidden]
+    def matchers(self) -> dict[str, Matcher]:
+        """By their place in the file."""
+        return {
+            **{f"$.acceptable[{index}]": matcher for index, matcher in enumerate(self.acceptable)},
+            **{f"$.goals[{index}].check": goal.check for index, goal in enumerate(self.goals)},
+            **{f"$.forbidden[{index}]": matcher for index, matcher in enumerate(self.forbidden)},
+        }

@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import msgspec
 
 from attribution.rule_settings import RuleSettings
 from ingest.trajectory import Record
-from regressions.cases.loading import dump_case, load_case, readable_json
+from regressions.cases.loading import check_rules_exist, dump_case, load_case, readable_json
 from regressions.cases.model import Case, CaseError
 
 MANIFEST = "suite.json"
@@ -77,6 +77,7 @@ def load_suite(folder: Path | str) -> Suite:
     for path in paths:
         try:
             case = load_case(_read(path, Any))
+            check_rules_exist(case)
         except CaseError as error:
             problems.append(f"{path}: {error}")
             continue
@@ -97,7 +98,8 @@ def _read(path: Path, type_: Any) -> Any:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise CaseError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB")
         # The standard parser says on which line a hand-edited file broke.
-        return msgspec.convert(json.loads(path.read_bytes(), object_pairs_hook=_without_repeats), type_)
+        data = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats, parse_constant=_not_json)
+        return msgspec.convert(data, type_)
     except OSError as error:
         raise CaseError(f"Cannot be read: {error.strerror}") from error
     except RecursionError as error:
@@ -115,6 +117,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise CaseError(f"The key `{key[:60]}` stands twice in one object")
     return value
+
+
+def _not_json(word: str) -> NoReturn:
+    raise CaseError(f"{word} is not a JSON value")
 
 
 def _digest(content: bytes) -> str:

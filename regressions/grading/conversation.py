@@ -76,8 +76,7 @@ class Conversation:
         for call in message.calls:
             if call.malformed:
                 return f"The agent called {quote(call.name)} with arguments that do not parse: {quote(call.arguments)}."
-            is_list_whole = self._tools is not None and prefix.tools_source != "inferred"
-            if not call.name or (is_list_whole and call.name not in offered):
+            if not call.name or (prefix.lists_every_tool and call.name not in offered):
                 return f"The agent called {quote(call.name)}, a tool that was not offered."
         return None
 
@@ -120,7 +119,7 @@ class Conversation:
     def _run(self, messages: list[Message]) -> Run:
         prefix = self.case.prefix
         builder = RunBuilder(Run(id=self.case.id, call_fence=prefix.call_fence, environment_state=prefix.environment))
-        toolset = builder.toolset(None if prefix.tools_source == "inferred" else self._tools)
+        toolset = builder.toolset(self._tools if prefix.lists_every_tool else None)
         for message in messages:
             builder.add(message)
         for turn in builder.run.turns:

@@ -1,0 +1,1 @@
+"""Running a suite against an agent, with no server or database."""

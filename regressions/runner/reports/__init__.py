@@ -1,0 +1,1 @@
+"""One list of results, rendered for a terminal, a CI server and a pull request."""
