@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from attribution.actions.paths import is_code, is_config
 from attribution.rule_settings import RuleSettings, ToolEffect
 from ingest.trajectory import Call
 
@@ -55,9 +56,6 @@ FILE_VERBS: dict[str, ToolEffect] = {
     **dict.fromkeys(("edit", "replace", "patch", "insert"), "edit-file"),
 }
 SHELL_WORDS = frozenset({"shell", "bash", "terminal", "exec", "execute", "run", "cmd", "command", "sandbox", "ssh"})
-CODE_PATH = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb|php|c|h|cpp|cs|sh|sql|toml|ini|cfg|ya?ml|proto|prisma)$"
-)
 PATCH_OPENING = re.compile(r"^(?:\*\*\* Begin Patch|diff --git |--- \S.*\n\+\+\+ |@@ |[<-]{7} SEARCH)", re.MULTILINE)
 
 READ_VERBS = frozenset(
@@ -77,6 +75,7 @@ CHINESE_VERBS = re.compile(
     r"(?P<read>查|搜索|获取|读取|检索|列出|计算)"
     r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入)"
 )
+HANDOVER = re.compile(r"human|hand ?(?:off|over)|escalat|transfer (?:back )?to (?!account|bank|card|saving)|人工")
 HTTP_READS = ("GET", "HEAD", "OPTIONS")
 SQL_WRITE = re.compile(r"\s*(?:insert|update|delete|drop|alter|create|truncate)\b", re.IGNORECASE)
 NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -107,6 +106,11 @@ def meaning_of(call: Call, settings: RuleSettings) -> Meaning:
         return Meaning("python", values)
     effect = EFFECTS.get(name) or _effect_by_shape(Meaning("unknown", values), name_words(call.name))
     return Meaning(effect or _business_effect(call.name, arguments), values)
+
+
+def is_handover(tool: str) -> bool:
+    """Whether the tool passes the conversation to a person or another agent."""
+    return bool(HANDOVER.search(" ".join(name_words(tool)) or tool))
 
 
 def by_role(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -144,7 +148,7 @@ def _effect_by_shape(meaning: Meaning, words: tuple[str, ...]) -> ToolEffect | N
         return "edit-file"
     if path and values.get("command") in EDITOR_COMMANDS:
         return "edit-file"
-    if path and (len(words) == 1 or "file" in words or CODE_PATH.search(path)):
+    if path and (len(words) == 1 or "file" in words or is_code(path) or is_config(path)):
         if verb := next((FILE_VERBS[word] for word in words if word in FILE_VERBS), None):
             return verb
         if "content" in values:

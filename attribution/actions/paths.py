@@ -26,6 +26,9 @@ CONFIG_NAME = re.compile(
     r"|^(?:package\.json|[jt]sconfig[\w.]*\.json|pom\.xml|go\.mod|Makefile|Dockerfile|setup\.py|noxfile\.py)$"
     r"|^requirements[\w-]*\.txt$"
 )
+CODE_NAME = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|java|kt|scala|swift|rb|php|c|h|cc|cpp|cs|sh|sql|proto|prisma)$"
+)
 SCRATCH_FOLDERS = ("/tmp/", "/var/tmp/", "/dev/", "/private/tmp/")
 
 
@@ -52,6 +55,10 @@ def is_ci(path: str) -> bool:
 def is_config(path: str) -> bool:
     """Build, test-runner and CI configuration."""
     return bool(CONFIG_NAME.search(path.rpartition("/")[2])) or is_ci(path)
+
+
+def is_code(path: str) -> bool:
+    return bool(CODE_NAME.search(path))
 
 
 def is_scratch(path: str) -> bool:

@@ -70,6 +70,10 @@ PARTIAL_TEXT = re.compile(
     r"|成功[^\n]{0,20}(?:失败 ?[1-9]|[1-9]\d{0,8} ?[条个封笔项]失败)",
     re.IGNORECASE,
 )
+TIMEOUT = re.compile(r"time[d_ -]{0,2}out|deadline.exceeded|\b504\b|超时", re.IGNORECASE)
+LOST_ANSWER = re.compile(
+    r"connection (?:\w+ )?(?:reset|closed|lost|aborted)|ECONNRESET|hang up|no response|连接中断", re.I
+)
 PARTIAL_HINTS = ("artial", "ARTIAL", "failed", "bounced", "部分", "失败")
 
 
@@ -81,6 +85,19 @@ def result_state(call: Call, *, writes: bool) -> State:
     if call.state == "failed" or call.exit_code:
         return "blocked" if told == "blocked" else "failed"
     return told if told != "unknown" else call.state or "unknown"
+
+
+def has_timed_out(call: Call) -> bool:
+    return _complains(TIMEOUT, call)
+
+
+def may_have_applied(call: Call) -> bool:
+    """Whether a failed write may have worked all the same, with only its answer lost."""
+    return has_timed_out(call) or _complains(LOST_ANSWER, call)
+
+
+def _complains(pattern: re.Pattern[str], call: Call) -> bool:
+    return bool(pattern.search(f"{call.error_code or ''} {(call.result or '')[:OPENING]}"))
 
 
 def text_state(text: str, *, writes: bool) -> State:
