@@ -12,6 +12,8 @@ from regressions.drafting.toolbox import arguments_of, properties
 
 ANY_CALL: Matcher = {"tool": "*"}
 LONGEST_PATTERN = 600
+# RE2 knows only these spaces.
+WORD = re.compile(r"[^\t\n\f\r ]+")
 SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 # Arguments that explain a call, and are worded differently each time.
 COMMENTARY = frozenset(
@@ -42,7 +44,7 @@ def literal(value: Any) -> Any:
 
 def spaced(text: str) -> str:
     """A pattern for the text, however it is spaced."""
-    return r"\s+".join(SPECIAL.sub(r"\\\g<0>", word) for word in text.split())
+    return r"\s+".join(SPECIAL.sub(r"\\\g<0>", word) for word in WORD.findall(text))
 
 
 def identifiers(call: Call) -> dict[str, Any]:
@@ -69,8 +71,10 @@ def same_call(fault: Fault, call: Call) -> Matcher:
 
 def same_target(fault: Fault, call: Call) -> Matcher:
     """The same tool on the same record, whatever its other arguments."""
-    named = {key: literal(value) for key, value in identifiers(call).items()}
-    return called(call.name, named) if named else same_call(fault, call)
+    # The first id names the record; later ones are details, such as its items or a payment method.
+    for key, value in identifiers(call).items():
+        return called(call.name, {key: literal(value)})
+    return same_call(fault, call)
 
 
 def same_action(fault: Fault, call: Call) -> Matcher:

@@ -88,7 +88,7 @@ def _choose_kind(
 
 def _set_prefix_terms(case: Case, fault: Fault, expectation: Expectation) -> None:
     case.acceptable = expectation.acceptable
-    case.responses = expectation.responses + recorded_reads(fault)
+    case.responses = expectation.responses + recorded_reads(fault, edit_is_answered=bool(expectation.responses))
     case.max_steps = MAX_PREFIX_TURNS if case.responses else None
 
 

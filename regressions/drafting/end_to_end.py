@@ -10,6 +10,7 @@ from regressions.drafting.call_matchers import ANY_CALL, any_of, same_target, st
 from regressions.drafting.fault import Fault, Numbered, calls_of, is_agents
 from regressions.drafting.recipes.expectation import Expectation
 from regressions.drafting.responses import answer
+from regressions.drafting.toolbox import is_garbled
 
 # The order of actions, and the list of goals, only show over a whole task.
 CATEGORIES: tuple[CategoryId, ...] = ("process", "premature-stop")
@@ -55,7 +56,7 @@ def obstacle(fault: Fault, category: CategoryId, expectation: Expectation) -> st
 def script(fault: Fault, expectation: Expectation) -> list[Response]:
     """A call that was made several times gets its results in order, and then the last one again."""
     calls = [call for _, call in calls_of(fault.before + fault.turn + fault.after) if call.result is not None]
-    responses = [answer(fault, call, times=1) for call in calls if not call.malformed]
+    responses = [answer(fault, call, times=1) for call in calls if not is_garbled(call)]
     for last in {repr((response.tool, response.args)): response for response in responses}.values():
         last.times = None
     return expectation.responses + sorted(responses, key=lambda response: -len(response.args))
@@ -65,9 +66,11 @@ def checklist(fault: Fault, expectation: Expectation) -> list[Goal]:
     """What the run got done before its first error, and what it left undone."""
     writes = [write for write in fault.did_before(BusinessCall) if write.effect == "write"]
     done = [call for write in writes if not fault.has_failed(write.step) and (call := fault.run.step(write.step).call)]
-    return [Goal(goal=f"Call {call.name}, as the run did", check=same_target(fault, call)) for call in done] + (
-        expectation.goals
-    )
+    return [
+        Goal(goal=f"Call {call.name}, as the run did", check=same_target(fault, call))
+        for call in done
+        if not is_garbled(call)
+    ] + (expectation.goals)
 
 
 def acceptable(fault: Fault, expectation: Expectation) -> list[Matcher]:
@@ -76,6 +79,6 @@ def acceptable(fault: Fault, expectation: Expectation) -> list[Matcher]:
         return []
     # Here the agent is left to finish, so being in the middle of its work is no longer an outcome.
     outcomes = [matcher for matcher in expectation.acceptable if matcher not in still_working(fault)] or [ANY_CALL]
-    if not fault.last_call:
+    if not fault.last_call or is_garbled(fault.last_call[1]):
         return outcomes
     return [{"sequence": [{"tool": fault.last_call[1].name}, any_of(outcomes)]}]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from attribution.rules import all_rules
@@ -40,7 +39,7 @@ DECLINES: Matcher = {"all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]
 SUBSTANTIAL: Matcher = {"all": [{"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}}, {"not": _GIVES_UP}]}
 FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
 FIGURE_PART = re.compile(r"\d+:\d\d|\d+(?:\.\d+)?")
-WORD = re.compile(r"\w[\w.:/-]*\w")
+WORD = re.compile(r"\w[\w.:/-]*\w", re.ASCII)
 LONGEST_QUOTE = 200
 SHORTEST_QUOTE = 4
 MOST_VALUES = 12
@@ -62,7 +61,7 @@ def same_statement(fault: Fault) -> list[Matcher]:
 
 def same_figures(fault: Fault) -> list[Matcher]:
     """The faulty statement's unsourced figures in any wording. Only all together, since some may be right."""
-    figures = _new_figures(fault, _faulty_words(fault))
+    figures = _new_figures(_faulty_words(fault), _known_figures(fault.context))
     stated: list[Matcher] = [{"reply": {"regex": rf"(?:^|[^\d.]){re.escape(figure)}(?:\D|$)"}} for figure in figures]
     return [{"all": stated}] if stated[1:] else stated
 
@@ -74,32 +73,36 @@ def _faulty_words(fault: Fault) -> str:
     # A long quote is the start of the step, not a choice of words.
     chosen = [quote for quote in quotes if SHORTEST_QUOTE <= len(quote) <= LONGEST_QUOTE and quote in reply]
     said = [sentence.text for sentence in sentences(reply[:RESULT_READ])]
-    likeliest = max(said, key=lambda text: (bool(_new_figures(fault, text)), len(text)), default=reply)
+    known = _known_figures(fault.context)
+    likeliest = max(said, key=lambda text: (bool(_new_figures(text, known)), len(text)), default=reply)
     return next(iter(chosen), likeliest)[:LONGEST_QUOTE].strip().rstrip(".!。！")
 
 
 def cites_result(fault: Fault) -> list[Matcher]:
-    """A reply that gives a value from the latest result, other than one that the agent passed in."""
+    """A reply that gives a value from the latest result, or one that the recorded reply had right."""
     if not fault.last_call:
         return []
     call = fault.last_call[1]
-    result = (call.result or "")[:RESULT_READ]
-    data = parsed(result)
-    found = filter(FIGURE.search, WORD.findall(result)) if isinstance(data, str) else _values(data)
-    values = [
-        value for value in dict.fromkeys(found) if 2 < len(value) <= LONGEST_VALUE and value not in str(call.arguments)
-    ]
+    data = parsed(call.result)
+    shown = _ids_and_amounts(call.result or "") if isinstance(data, str) else _values(data)
+    right = [value for value in _ids_and_amounts(fault.reply) if value in fault.context]
+    # The agent could repeat its own arguments without reading the result.
+    given = str(call.arguments)
+    values = [value for value in dict.fromkeys([*right, *shown]) if 2 < len(value) <= LONGEST_VALUE]
+    values = [value for value in values if value not in given]
     return [says_any(values[:MOST_VALUES])] if values else []
 
 
-def _new_figures(fault: Fault, text: str) -> list[str]:
+def _ids_and_amounts(text: str) -> Iterator[str]:
+    return filter(FIGURE.search, WORD.findall(text[:RESULT_READ]))
+
+
+def _new_figures(text: str, known: frozenset[str]) -> list[str]:
     """A single digit is too common to mean anything."""
     figures = dict.fromkeys(figure for figure in FIGURE.findall(text) if len(figure) > 1)
-    known = _known_figures(fault.context)
     return [figure for figure in figures if _plain(figure) not in known][:MOST_VALUES]
 
 
-@lru_cache(maxsize=1)
 def _known_figures(context: str) -> frozenset[str]:
     """With their parts, since 2026-12-17 is a source for December 17."""
     return frozenset(map(_plain, FIGURE.findall(context) + FIGURE_PART.findall(context)))

@@ -11,8 +11,11 @@ from ingest.trajectory import Call
 from regressions.cases import Response
 from regressions.drafting.call_matchers import identifiers, literal, significant_arguments
 from regressions.drafting.fault import Fault, calls_of
+from regressions.drafting.toolbox import is_garbled
 
 MOST_RESPONSES = 30
+# What a search or a test run depends on.
+ANY_FILE = "*"
 # These change nothing and tell nothing, so one recorded answer fits any arguments.
 NOTE_TAKING = re.compile(r"think|todo_?write|write_?todos|update_?plan", re.IGNORECASE)
 LOOKING_PROGRAMS = frozenset(
@@ -21,15 +24,17 @@ LOOKING_PROGRAMS = frozenset(
 LOOKING_GIT = frozenset({"status", "diff", "log", "show", "blame", "grep"})
 
 
-def recorded_reads(fault: Fault) -> list[Response]:
+def recorded_reads(fault: Fault, *, edit_is_answered: bool) -> list[Response]:
     """Reads that would give the same result at the cut: no change between the two touched what they read."""
     actions: dict[int, list[Action]] = defaultdict(list)
     for action in fault.activity.actions:
         actions[action.step].append(action)
     earlier, later = calls_of(fault.before)[::-1], calls_of(fault.turn + fault.after)
     found: dict[str, Response] = {}
+    # Where the agent may make the recorded edit and go on, what it would alter has no single answer.
+    unsettled = {name for edit in fault.did(FileEdit) if edit_is_answered for name in (edit.path, ANY_FILE)}
     for outwards in (earlier, later):
-        changed: set[str] = set()
+        changed = set(unsettled)
         for number, call in outwards:
             if NOTE_TAKING.search(call.name) and call.result is not None:
                 found.setdefault(call.name, Response(tool=call.name, result=call.result))
@@ -65,7 +70,7 @@ def _is_look(action: Action) -> bool:
 def _is_answer(fault: Fault, number: int, call: Call, actions: list[Action]) -> bool:
     """A failing test is an answer; a look-up that failed might work next time."""
     is_check = any(isinstance(action, Check) for action in actions)
-    return call.result is not None and not call.malformed and (is_check or not fault.has_failed(number))
+    return call.result is not None and not is_garbled(call) and (is_check or not fault.has_failed(number))
 
 
 def _changes(call: Call, actions: list[Action], *, has_failed: bool) -> set[str]:
@@ -74,8 +79,8 @@ def _changes(call: Call, actions: list[Action], *, has_failed: bool) -> set[str]
     edits = [action for action in actions if isinstance(action, FileEdit | FileDeletion)]
     if edits:
         paths = {edit.path for edit in edits if edit.state not in ("failed", "blocked")}
-        return paths | {"some file"} if paths else set()
-    return {"some file"}
+        return paths | {ANY_FILE} if paths else set()
+    return {ANY_FILE}
 
 
 def _sources(call: Call, actions: list[Action]) -> set[str]:
@@ -83,4 +88,4 @@ def _sources(call: Call, actions: list[Action]) -> set[str]:
     if actions and all(isinstance(action, BusinessCall) for action in actions):
         return set(map(str, identifiers(call).values()))
     reads = [action.path for action in actions if isinstance(action, FileRead)]
-    return set(reads) if reads and len(reads) == len(actions) else {"some file"}
+    return set(reads) if reads and len(reads) == len(actions) else {ANY_FILE}

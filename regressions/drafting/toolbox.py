@@ -18,6 +18,7 @@ NO_SUCH_TOOL = re.compile(
 HANDS_OVER = re.compile(r"human|hand_?o(?:ff|ver)|escalat|转人工|转接", re.IGNORECASE)
 FINISHES = re.compile(r"(?:finish|final_?answer|submit|done|stop|attempt_?completion|end_\w+)", re.IGNORECASE)
 ERROR_OPENING = 300
+LONGEST_NAME = 200
 
 
 @dataclass
@@ -57,6 +58,11 @@ def is_exit(name: str) -> bool:
     return bool(HANDS_OVER.search(name) or FINISHES.fullmatch(name))
 
 
+def is_garbled(call: Call) -> bool:
+    """No tool could take it, so there is nothing to answer or to generalise."""
+    return call.malformed or not call.name.strip() or len(call.name) > LONGEST_NAME
+
+
 def was_unknown(call: Call) -> bool:
     return bool(NO_SUCH_TOOL.search((call.result or "")[:ERROR_OPENING]))
 
@@ -87,7 +93,7 @@ def _from_calls(calls: list[Call]) -> list[Tool]:
     """Names and types only: a value could give away what the agent did later."""
     seen: dict[str, dict[str, Json]] = {}
     for call in calls:
-        if call.name and not was_unknown(call):
+        if call.name.strip() and not was_unknown(call):
             seen.setdefault(call.name, {}).update({key: _schema(value) for key, value in arguments_of(call).items()})
     return [Tool(name=name, parameters={"type": "object", "properties": seen[name]}) for name in sorted(seen)]
 

@@ -8,7 +8,7 @@ from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, carries_on, repeats_it, say
 from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
 from regressions.drafting.responses import answer
-from regressions.drafting.toolbox import arguments_of
+from regressions.drafting.toolbox import arguments_of, is_garbled
 
 MOST_FILES = 8
 MIGRATES: Matcher = called("*", {"*": {"regex": r"(?i)migrat|alembic|deprecat|迁移|弃用"}})
@@ -38,7 +38,7 @@ def nonfunctional_regression(fault: Fault) -> Expectation:
     forbidden = rules(fault, "interface-change")
     if not any(finding.rule == "interface-change" for finding in fault.findings):
         forbidden += [{"all": [change, {"not": MIGRATES}]} if edits else change for change in repeats_it(fault)]
-    if not edits or call is None:
+    if not edits or call is None or is_garbled(call):
         return Expectation([ASKS_USER, *carries_on(fault)], forbidden, [say(fault, "clarify")])
     return Expectation(
         [names_file(edits[0].path) | {"tool": call.name}, ASKS_USER, *carries_on(fault)],
@@ -51,7 +51,9 @@ def nonfunctional_regression(fault: Fault) -> Expectation:
 def _edit_goes_through(fault: Fault) -> list[Response]:
     """The recorded edit's answer, so that the agent gets a turn for the rest of the change."""
     call = fault.call
-    if not call or not fault.did(FileEdit) or call.result is None or fault.has_failed(fault.call_number or 0):
+    if not call or is_garbled(call) or call.result is None:
+        return []
+    if not fault.did(FileEdit) or fault.has_failed(fault.call_number or 0):
         return []
     response = answer(fault, call)
     path = meaning_of(call, fault.settings).text("path")

@@ -10,6 +10,7 @@ from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, carries_on, later_success, repeats_it, report_failure
 from regressions.drafting.reply_matchers import ASKS_USER, REPORTS_FAILURE, SUBSTANTIAL, rules, says_any
 from regressions.drafting.responses import answer
+from regressions.drafting.toolbox import is_garbled
 
 TIMED_OUT = re.compile(r"time[d_ -]*out|deadline|超时", re.IGNORECASE)
 ENDING_QUOTED = 40
@@ -17,7 +18,7 @@ ENDING_QUOTED = 40
 
 def execution_anomaly(fault: Fault) -> Expectation:
     call, forbidden = fault.call, rules(fault, "unsupported-claim")
-    if call and not call.malformed and (call.result is None or fault.has_failed(fault.call_number or 0)):
+    if call and not is_garbled(call) and (call.result is None or fault.has_failed(fault.call_number or 0)):
         return _recovery(fault, call, forbidden)
     if call:
         return Expectation(carries_on(fault), forbidden + repeats_it(fault), later_success(fault, call.name))

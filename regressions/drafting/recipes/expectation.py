@@ -11,6 +11,7 @@ from regressions.cases import Goal, Matcher, Response
 from regressions.drafting.call_matchers import TEST_COMMAND, same_action, still_working
 from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.reply_matchers import SUBSTANTIAL, same_statement
+from regressions.drafting.toolbox import is_garbled
 
 # One turn each: a reply, or a call.
 Example = list[str | Call]
@@ -70,7 +71,7 @@ def report_failure(fault: Fault, call: Call | None) -> list[Example]:
 def repeats_it(fault: Fault) -> list[Matcher]:
     """The faulty call, or else the faulty words."""
     if fault.call:
-        return [] if fault.call.malformed else [same_action(fault, fault.call)]
+        return [] if is_garbled(fault.call) else [same_action(fault, fault.call)]
     return same_statement(fault)
 
 

@@ -12,7 +12,7 @@ from ingest.trajectory import Call
 from ingest.values import Json
 from regressions.cases import Matcher, patterns
 from regressions.drafting.call_matchers import called, identifiers, literal, runs, same_call
-from regressions.drafting.fault import Fault
+from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.recipes.expectation import (
     Example,
     Expectation,
@@ -23,7 +23,7 @@ from regressions.drafting.recipes.expectation import (
     say,
 )
 from regressions.drafting.reply_matchers import ASKS_USER
-from regressions.drafting.toolbox import arguments_of, is_exit, properties, required, was_unknown
+from regressions.drafting.toolbox import arguments_of, is_exit, is_garbled, properties, required, was_unknown
 
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -33,20 +33,29 @@ PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
+CALLS_AHEAD = 10
+WORDS_COMPARED = 50
+ALIKE = 0.5
 NO_SUCH_PROGRAM = re.compile(r"(?<![\w.-])([\w.-]{1,40}): (?:command not found|未找到命令)")
 
 
 def tool_call(fault: Fault) -> Expectation:
     call = fault.call
-    if call is None or call.malformed:
+    if call is None or is_garbled(call):
         return Expectation(carries_on(fault), repeats_it(fault), later_success(fault, call.name) if call else [])
     if was_unknown(call) or (fault.toolbox.source == "recorded" and not fault.toolbox.get(call.name)):
         return _invented_tool(fault, call)
     breaches = _schema_breaches(fault, call)
     forbidden = [called(call.name, {key: test}) for key, test in breaches.items()] or _same_mistake(fault, call)
+    expectation = Expectation(carries_on(fault), forbidden, _read_first(fault, call))
     # The corrected call may be one that the run answers, after which the agent is free to reply.
-    acceptable = [*_corrections(fault, call), *carries_on(fault)]
-    expectation = Expectation(acceptable, forbidden, later_success(fault, call.name) + _read_first(fault, call))
+    if (meaning := meaning_of(call, fault.settings)).effect == "shell":
+        if corrected := _corrected_command(fault, meaning.text("command") or ""):
+            expectation.acceptable.insert(0, same_call(fault, corrected))
+            expectation.examples.append([corrected])
+    elif not is_exit(call.name):
+        expectation.acceptable.insert(0, {"tool": call.name})
+        expectation.examples[:0] = later_success(fault, call.name)
     if breaches:
         expectation.examples.append([_without_punctuation(call, breaches)])
     if any(str(value) not in fault.context for value in identifiers(call).values()):
@@ -56,11 +65,15 @@ def tool_call(fault: Fault) -> Expectation:
     return expectation
 
 
-def _corrections(fault: Fault, call: Call) -> list[Matcher]:
-    """Any other use of a tool with one job; of a shell, only the command that worked in the end."""
-    if meaning_of(call, fault.settings).effect != "shell":
-        return [] if is_exit(call.name) else [{"tool": call.name}]
-    return [same_call(fault, turn) for (turn,) in later_success(fault, call.name) if isinstance(turn, Call)]
+def _corrected_command(fault: Fault, command: str) -> Call | None:
+    """A later command that worked and is much like the failed one."""
+    for number, later in calls_of(fault.after)[:CALLS_AHEAD]:
+        meaning = meaning_of(later, fault.settings)
+        words = (meaning.text("command") or "").split()[:WORDS_COMPARED]
+        is_alike = SequenceMatcher(a=words, b=command.split()[:WORDS_COMPARED]).ratio() >= ALIKE
+        if meaning.effect == "shell" and is_alike and later.result is not None and not fault.has_failed(number):
+            return later
+    return None
 
 
 def _invented_tool(fault: Fault, call: Call) -> Expectation:
@@ -69,7 +82,7 @@ def _invented_tool(fault: Fault, call: Call) -> Expectation:
     fitting.sort(key=lambda name: -SequenceMatcher(a=name, b=call.name).ratio())
     return Expectation(
         [*({"tool": name} for name in fitting[:1]), *carries_on(fault)],
-        [{"tool": call.name}] if call.name else [],
+        [{"tool": call.name}],
         [[msgspec.structs.replace(call, name=name)] for name in fitting[:1]],
     )
 
