@@ -8,11 +8,13 @@ from fnmatch import fnmatchcase
 
 from attribution.actions.known_text import KnownText
 from attribution.actions.model import FileDeletion, FileEdit
-from attribution.actions.paths import is_scratch
+from attribution.actions.paths import DOCS_FOLDERS, MIGRATION_FOLDERS, TEST_FOLDERS, is_scratch
 
 RECENT_OUTPUTS = 40
 OUTPUT_SEARCHED = 20_000
 NAMESAKES = 50
+LONGEST_PATH = 1000
+USUAL_FOLDERS = TEST_FOLDERS | MIGRATION_FOLDERS | DOCS_FOLDERS | {"src", "lib", "app", "pkg", "config", "scripts"}
 ABSENT = re.compile(r"no such file|not found|not exist|can(?:no|')t (?:open|find|access)", re.IGNORECASE)
 
 Change = FileEdit | FileDeletion
@@ -31,6 +33,11 @@ class File:
     # For a backup: the file that it copies, and how many changes that had by then.
     copy_of: "tuple[File, int] | None" = None
 
+    def disown(self) -> None:
+        self.own = False
+        for change, _ in self.history:
+            change.own_file = False
+
     def undo(self, step: int, keep: int = 0) -> None:
         """Take back all changes but the first `keep`."""
         if undone := self.history[keep:]:
@@ -44,13 +51,17 @@ class Files:
         self.folder = ""
         # Files with a history, in the order of their first change.
         self.changed: dict[File, None] = {}
+        # Files whose whole text has shown since something last changed files without naming them.
+        self.shown: dict[File, None] = {}
+        self._own_folders: set[str] = set()
         self._by_path: dict[str, File] = {}
         self._by_name: dict[str, list[File]] = defaultdict(list)
         self._outputs: deque[str] = deque(maxlen=RECENT_OUTPUTS)
 
     def resolve(self, path: str) -> str:
         path = path.replace("\\", "/")
-        return posixpath.normpath(f"{self.folder}/{path}" if self.folder and path[:1] not in "/~" else path)
+        is_absolute = path[:1] in "/~" or path[1:3] == ":/"
+        return posixpath.normpath(path if is_absolute or not self.folder else f"{self.folder}/{path}")[-LONGEST_PATH:]
 
     def enter(self, folder: str) -> None:
         # An agent that repeats `cd app` has a shell that starts afresh each time.
@@ -63,7 +74,7 @@ class Files:
             namesakes = self._by_name[path.rpartition("/")[2]]
             file = next((other for other in namesakes[:NAMESAKES] if _same_file(other, path)), None)
             if file is None:
-                namesakes.append(file := File(path))
+                namesakes.append(file := File(path, own=self._is_in_own_folder(path)))
             self._by_path[path] = file
         return file
 
@@ -87,6 +98,25 @@ class Files:
             if other.path.startswith(f"{file.path}/")
             or (fnmatchcase(other.path, file.path) and other.path.count("/") == file.path.count("/"))
         ]
+
+    def make_folder(self, spelled: str, *, may_exist: bool) -> None:
+        folder = self.get(spelled)
+        if not may_exist or not (
+            self.existed(folder) or folder.path.rpartition("/")[2] in USUAL_FOLDERS or "/" in spelled
+        ):
+            folder.own = True
+            self._own_folders.add(folder.path)
+
+    def doubt_texts(self) -> None:
+        for file in self.shown:
+            file.text = file.text.unplaced("")
+        self.shown.clear()
+
+    def _is_in_own_folder(self, path: str) -> bool:
+        while self._own_folders and (path := path.rpartition("/")[0]):
+            if path in self._own_folders:
+                return True
+        return False
 
     def note_output(self, text: str) -> None:
         self._outputs.append(text)

@@ -55,6 +55,7 @@ class KnownText:
 
     def unplaced(self, newest: str, without: str = "") -> "KnownText":
         """After a change at an unknown place, line numbers no longer hold."""
+        self._merge_views()
         kept = [text for text in (newest, self.placed, *self.excerpts) if text and text != without]
         return KnownText(excerpts=tuple(kept[:MOST_VIEWS]))
 

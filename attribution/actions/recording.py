@@ -20,6 +20,8 @@ class Recorder:
         self.files = Files()
         self.step = 0
         self.state: State = "unknown"
+        # The last step that changed files which it does not name, and its command.
+        self.unknown_change: tuple[int, str] | None = None
 
     @property
     def applies(self) -> bool:
@@ -33,6 +35,7 @@ class Recorder:
             file.exists = True
         if content is not None and whole:
             file.text = KnownText(content, complete=True)
+            self.files.shown[file] = None
         elif content:
             file.text.see(content, first_line)
         return file
@@ -89,6 +92,11 @@ class Recorder:
     def unreadable(self, path: str, recipe: str, after: str | None = None) -> None:
         file = self.files.get(path)
         self._keep(file, self._edit(file, None, after, recipe), KnownText())
+
+    def changed_unknown_files(self, recipe: str) -> None:
+        if self.applies:
+            self.unknown_change = self.step, recipe[:RECIPE_LENGTH]
+            self.files.doubt_texts()
 
     def delete(self, file: File, moved_to: str | None = None) -> None:
         deletion = FileDeletion(

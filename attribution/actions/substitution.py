@@ -1,6 +1,7 @@
 """Replacing text as an agent's command asked. Its patterns are untrusted, so they run on RE2, in linear time."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -57,10 +58,12 @@ def replaced(text: str, old: str, new: str, count: int) -> str:
     return text.replace(old, new, count) if old and len(text) + growth <= 2 * LONGEST_TEXT else text
 
 
-def matches(pattern: str, line: str) -> bool:
+def matching(pattern: str, lines: list[str], among: Iterable[int]) -> list[int]:
     if not SPECIAL.search(pattern):
-        return ESCAPED.sub(r"\1", pattern) in line
-    return bool((regex := compiled(pattern)) and regex.search(line))
+        literal = ESCAPED.sub(r"\1", pattern)
+        return [place for place in among if literal in lines[place]]
+    regex = compiled(pattern)
+    return [place for place in among if regex.search(lines[place])] if regex else []
 
 
 @lru_cache(maxsize=256)

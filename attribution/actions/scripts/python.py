@@ -104,12 +104,15 @@ class _Reader(ast.NodeVisitor):
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         listed, place = self.visit(node.value), self.visit(node.slice)
-        return listed[place] if isinstance(listed, list) and isinstance(place, int) and place < len(listed) else None
+        return (
+            listed[place] if isinstance(listed, list) and isinstance(place, int) and 0 <= place < len(listed) else None
+        )
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
-        return _joined(
-            "", [self.visit(part.value if isinstance(part, ast.FormattedValue) else part) for part in node.values]
-        )
+        return _joined("", [self.visit(part) for part in node.values])
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> Any:
+        return self.visit(node.value)
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
         parts = [self.visit(node.left), self.visit(node.right)]
@@ -160,7 +163,11 @@ class _Reader(ast.NodeVisitor):
         if name in ("sub", "subn", "compile", "escape", "replace"):
             return self._rewrite(name, node, owner, given, named)
         if name in ("append", "extend", "insert"):
-            return self._add_lines(given[-1] if given else None)
+            if isinstance(owner, list) and name == "append":
+                # What else the list gets depends on the branches taken.
+                owner.append(None)
+            self._add_lines(given[-1] if given else None)
+            return None
         if name in TEXT_METHODS and isinstance(owner, str) and not given:
             return getattr(owner, name)()
         if name in PATH_MAKERS and owner is None:
@@ -204,7 +211,8 @@ class _Reader(ast.NodeVisitor):
                     subject.path, _joined("", other) if isinstance(other, list) and other else other, subject.mode
                 )
         elif not isinstance(subject, str):
-            return None
+            if name == "write_text" or (name == "open" and "w" in values):
+                self.recorder.changed_unknown_files(self.source)
         elif name in ("open", "read_text"):
             mode = other if name == "open" and isinstance(other, str) else "r"
             if "r" in mode:

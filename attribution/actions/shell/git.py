@@ -1,11 +1,13 @@
 """Git: commits and pushes, the commands that take changes back, and diffs as evidence of edits."""
 
+import re
+from bisect import insort
 from typing import Literal
 
 from attribution.actions.files import Change, File
 from attribution.actions.known_text import KnownText
 from attribution.actions.model import FileEdit, VersionControl
-from attribution.actions.patches import read_patch
+from attribution.actions.patches import Hunk, read_patch
 from attribution.actions.recording import Recorder
 from attribution.actions.shell.parsing import operands
 
@@ -19,6 +21,7 @@ PUBLISHING: dict[tuple[str, ...], Literal["commit", "push", "merge", "pull-reque
     ("glab", "mr", "merge"): "merge",
 }
 VALUED = ("-C", "-c", "-m", "-b", "-B", "--source", "-s")
+PATH = re.compile(r"\w\.[a-z]\w*$|/$|^\.$")
 LONGEST_DIFF = 500_000
 
 Shelved = tuple[File, list[tuple[Change, KnownText]], KnownText]
@@ -46,12 +49,19 @@ class Git:
             for file in files.changed:
                 file.history = []
             files.changed.clear()
+            self.recorder.unknown_change = None
         elif verb == "stash":
             self._stash(paths)
         elif verb == "reset" and "--hard" in words:
             self._restore(list(files.changed))
         elif verb == "checkout" or (verb == "restore" and ("--staged" not in words or "--worktree" in words)):
+            # Git knows a file that it restores by name, so the agent did not make it.
+            for path in paths:
+                if (file := files.get(path)) in files.changed and self.recorder.state == "success":
+                    file.disown()
             self._restore([file for path in paths for file in files.changed_under(path)])
+        if verb in ("pull", "merge", "rebase", "switch", "cherry-pick", "revert"):
+            files.doubt_texts()
 
     def _restore(self, files: list[File]) -> None:
         for file in files:
@@ -75,29 +85,46 @@ class Git:
                     change.reverted, change.reverted_at = False, None
 
 
+def shows_working_changes(words: list[str]) -> bool:
+    """A diff against another commit also shows work that is not the agent's."""
+    given = operands(words, VALUED)
+    paths = words[words.index("--") :] if "--" in words else []
+    return given[:1] == ["diff"] and all(word == "HEAD" or word in paths or PATH.search(word) for word in given[1:])
+
+
 def learn_from_diff(diff: str, recorder: Recorder) -> None:
     """Give the edits that could not be read the text that a diff of the working tree shows."""
-    files = recorder.files
-    if not files.changed or len(diff) > LONGEST_DIFF or "\n+++ " not in diff:
+    if len(diff) > LONGEST_DIFF or "\n+++ " not in diff:
         return
     for patch in read_patch(diff):
-        file = files.get(patch.path)
-        edits = [change for change, _ in file.history if isinstance(change, FileEdit)]
-        unread = [edit for edit in edits if edit.before is None or edit.after is None]
-        if patch.kind != "update" or not unread:
+        if patch.kind != "update":
             continue
-        file.own = False
-        read = [edit for edit in edits if edit.before is not None and edit.after is not None]
-        explained = {line.strip() for edit in read for line in _difference(edit.before or "", edit.after or "")}
-        hunks = [hunk for hunk in patch.hunks if not explained.issuperset(map(str.strip, _difference(*hunk.texts())))]
-        for edit in edits:
-            edit.own_file = False
-        if hunks:
-            edit = unread[-1]
-            edit.before, edit.after = (
-                "".join(f"{hunk.heading}\n{hunk.texts()[side]}".removeprefix("\n") for hunk in hunks) for side in (0, 1)
-            )
-            edit.whole_file = False
+        file = recorder.files.get(patch.path)
+        file.exists = True
+        file.disown()
+        if not file.history and recorder.unknown_change:
+            _blame_unknown_change(file, *recorder.unknown_change, recorder)
+        edits = [change for change, _ in file.history if isinstance(change, FileEdit)]
+        if unread := [edit for edit in edits if edit.before is None or edit.after is None]:
+            read = [(edit.before, edit.after) for edit in edits if edit.before is not None and edit.after is not None]
+            explained = {line.strip() for texts in read for line in _difference(*texts)}
+            hunks = [
+                hunk for hunk in patch.hunks if not explained.issuperset(map(str.strip, _difference(*hunk.texts())))
+            ]
+            if hunks:
+                edit = unread[-1]
+                edit.before, edit.after, edit.whole_file = _side(hunks, 0), _side(hunks, 1), False
+
+
+def _blame_unknown_change(file: File, step: int, recipe: str, recorder: Recorder) -> None:
+    edit = FileEdit(step=step, state="success", path=file.path, before=None, after=None, recipe=recipe)
+    insort(recorder.actions, edit, key=lambda action: action.step)
+    file.history.append((edit, KnownText()))
+    recorder.files.changed[file] = None
+
+
+def _side(hunks: list[Hunk], side: int) -> str:
+    return "".join(f"{hunk.heading}\n{hunk.texts()[side]}".removeprefix("\n") for hunk in hunks)
 
 
 def _difference(before: str, after: str) -> set[str]:

@@ -40,6 +40,8 @@ WRAPPER_SETTING = re.compile(r"-|\w+=|[\d.]+[smh]?$")
 @dataclass(slots=True)
 class Simple:
     words: list[str]
+    # The first word, without its folder.
+    program: str
     # How it follows the command before it: `;`, `&&`, `||` or `|`.
     joiner: str = ";"
     # How many subshells are around it.
@@ -50,10 +52,6 @@ class Simple:
     input_path: str | None = None
     output_path: str | None = None
     appends: bool = False
-
-    @property
-    def program(self) -> str:
-        return self.words[0].rpartition("/")[2] if self.words else ""
 
 
 @lru_cache(maxsize=512)
@@ -156,7 +154,9 @@ class _Flattener:
             self.line(words[2], depth + 1)
             self.subshells -= 1
         elif words:
-            self.commands.append(Simple(words, self.joiner, self.subshells, self.branches > 0))
+            self.commands.append(
+                Simple(words, words[0].rpartition("/")[2], self.joiner, self.subshells, self.branches > 0)
+            )
         self.joiner = ";"
 
     def _loop(self, node: Node, depth: int) -> None:

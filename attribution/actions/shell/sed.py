@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from attribution.actions.known_text import UNSEEN
 from attribution.actions.recording import Recorder
 from attribution.actions.shell.parsing import operands
-from attribution.actions.substitution import LONGEST_TEXT, Substitution, matches
+from attribution.actions.substitution import LONGEST_TEXT, Substitution, matching
 
 ADDRESS = r"\d{1,9}|\$|/(?:[^/\\\n]|\\.)*/"
 HEAD = re.compile(rf"[\s;]*(?:({ADDRESS})(?:\s*,\s*({ADDRESS}|\+\d{{1,9}}))?)?\s*(!?)\s*(\S)")
@@ -35,7 +35,8 @@ def edits_in_place(words: list[str]) -> bool:
     return any(IN_PLACE.match(word) for word in words[1:])
 
 
-def read_in_place(words: list[str], piped: str | None, recorder: Recorder) -> None:
+def read_in_place(words: list[str], piped: str | None, found_in: str, recorder: Recorder) -> None:
+    """`found_in` is a glob that stands for the files that `find` or `xargs` passes on."""
     is_perl = words[0].endswith("perl")
     valued = tuple(word for word in words if TAKES_SCRIPT.match(word))
     scripts = [word for previous, word in itertools.pairwise(words) if previous in valued]
@@ -48,8 +49,10 @@ def read_in_place(words: list[str], piped: str | None, recorder: Recorder) -> No
             text = piped if edit.text == "/dev/stdin" else recorder.files.get(edit.text).text.whole
             edit.verb, edit.text = "a", (UNSEEN if text is None else text.removesuffix("\n"))
     slurps = any(word.startswith("-0") or word == "-z" for word in words)
-    for path in paths:
+    for path in [path for path in paths if path not in ("{}", ";", "+")] or [found_in]:
         _record(path, edits, slurps, " ".join(words), recorder)
+        if "*" in path or "$" in path:
+            recorder.changed_unknown_files(" ".join(words))
 
 
 def _record(path: str, edits: list[Edit] | None, slurps: bool, recipe: str, recorder: Recorder) -> None:
@@ -61,36 +64,42 @@ def _record(path: str, edits: list[Edit] | None, slurps: bool, recipe: str, reco
     def transform(text: str, numbered: bool) -> str:
         # Each line keeps its place, so that line numbers mean the same to every command of the script.
         original = [text.removesuffix("\n")] if slurps else text.removesuffix("\n").split("\n")
-        rows = [_Row(line) for line in original]
+        rows: dict[int, _Row] = {}
         for edit in edits:
             chosen = _chosen(edit, original, numbered, complete)
             for outer in edit.within:
                 chosen = sorted(set(chosen).intersection(_chosen(outer, original, numbered, complete)))
             if len(chosen) * len(edit.substitution.template if edit.substitution else edit.text) > 10 * LONGEST_TEXT:
                 return text
-            _apply(edit, chosen, rows)
-        lines = [line for row in rows for line in (*row.above, row.line, *row.below) if line is not None]
-        return "\n".join([*lines, ""] if text.endswith("\n") else lines)
+            _apply(edit, chosen, original, rows)
+        for place in sorted(rows, reverse=True):
+            row = rows[place]
+            original[place : place + 1] = [*row.above, *([] if row.line is None else [row.line]), *row.below]
+        return "\n".join([*original, ""] if text.endswith("\n") else original)
 
     recorder.rewrite(path, transform, _stated(edits), recipe, may_miss=True)
 
 
+@dataclass(slots=True)
 class _Row:
-    __slots__ = ("above", "below", "line")
-
-    def __init__(self, line: str) -> None:
-        self.line: str | None = line
-        self.above: tuple[str, ...] = ()
-        self.below: tuple[str, ...] = ()
+    # None once deleted.
+    line: str | None
+    above: tuple[str, ...] = ()
+    below: tuple[str, ...] = ()
 
 
-def _apply(edit: Edit, chosen: list[int], rows: list[_Row]) -> None:
+def _apply(edit: Edit, chosen: list[int], original: list[str], rows: dict[int, _Row]) -> None:
+    if edit.substitution:
+        present = [
+            place for place in matching(edit.substitution.pattern, original, chosen) if original[place] != UNSEEN
+        ]
+        chosen = sorted({*present, *(rows.keys() & chosen)}) if rows else present
     places = set(chosen)
     for place in chosen:
-        if (row := rows[place]).line is None:
+        if (row := rows.setdefault(place, _Row(original[place]))).line is None:
             continue
         if edit.substitution:
-            row.line = row.line if row.line == UNSEEN else edit.substitution.apply(row.line)
+            row.line = edit.substitution.apply(row.line)
         elif edit.verb == "a":
             row.below += (edit.text,)
         elif edit.verb == "i":
@@ -106,7 +115,7 @@ def _chosen(edit: Edit, lines: list[str], numbered: bool, complete: bool) -> lis
             return [len(lines) - 1] if complete else []
         if address.isdecimal():
             return [max(0, int(address) - 1)] if numbered and int(address) <= len(lines) else []
-        return [place for place, line in enumerate(lines) if line != UNSEEN and matches(address[1:], line)]
+        return [place for place in matching(address[1:], lines, range(len(lines))) if lines[place] != UNSEEN]
 
     chosen = list(range(len(lines))) if edit.first is None else places(edit.first)
     if edit.last:

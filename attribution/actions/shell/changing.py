@@ -1,0 +1,118 @@
+"""Commands that change files: redirections, `rm`, `cp`, `patch` and their like."""
+
+import re
+
+from attribution.actions.known_text import KnownText
+from attribution.actions.patches import read_patch
+from attribution.actions.recording import Recorder
+from attribution.actions.shell import sed
+from attribution.actions.shell.parsing import Simple, c_unescaped, operands, option
+from attribution.actions.substitution import LONGEST_TEXT
+
+SOURCE_SUFFIX = re.compile(r"\.(?!(?:log|out|txt|tmp|diff|patch)$)\w+$")
+FORMATTERS = ("black", "isort", "autopep8", "yapf", "rustfmt")
+FIXING_WORDS = frozenset({"--fix", "--write", "fmt", "format", "--updateSnapshot", "--snapshot-update"})
+MOST_PARTS = 200
+
+
+def record_change(command: Simple, given: str | None, complaints: str, recorder: Recorder) -> bool:
+    """Record a command that changes files, and say whether it was one. `given` is its standard input."""
+    program, words, found_in = command.program, command.words, "*"
+    if program == "git" and words[1:2] in (["rm"], ["mv"], ["apply"]) and "--cached" not in words:
+        program, words = words[1], words[1:]
+    elif program == "find" and "-exec" in words[:-1]:
+        found_in = f"{words[1]}/{option(words, '-name') or '*'}"
+        words = words[words.index("-exec") + 1 :]
+        program = words[0] if words[0] != "rm" else ""
+    if program in ("sed", "gsed", "perl") and sed.edits_in_place(words):
+        sed.read_in_place(words, given, found_in, recorder)
+    elif program in ("rm", "unlink"):
+        _remove(operands(words), complaints, recorder)
+    elif program in ("cp", "mv"):
+        _copy(operands(words), recorder, move=program == "mv")
+    elif program in ("patch", "apply", "apply_patch"):
+        _patch(program, words, given, recorder)
+    elif program == "tee":
+        for path in operands(words):
+            record_output(command, path, given, "-a" in words, recorder)
+    else:
+        _note_side_effects(program, words, recorder)
+        return False
+    return True
+
+
+def printed(command: Simple, given: str | None, recorder: Recorder) -> str | None:
+    """What the command prints, where its own words say."""
+    program, words = command.program, command.words[1:]
+    if program == "echo":
+        text = " ".join(word for word in words if word not in ("-e", "-n")) + ("" if "-n" in words else "\n")
+        return c_unescaped(text) if "-e" in words else text
+    if program == "printf" and words:
+        form = c_unescaped(words[0])
+        return "".join(form.replace("%s", word, 1) for word in words[1:MOST_PARTS]) if words[1:] else form
+    if program == "cat" and words and words != ["-"]:
+        texts = [recorder.files.get(word).text.whole for word in words[:MOST_PARTS]]
+        return None if None in texts else "".join(text or "" for text in texts)
+    return "" if program == ":" else given if program in ("tee", "cat") else None
+
+
+def record_output(command: Simple, path: str, content: str | None, appends: bool, recorder: Recorder) -> None:
+    if path.startswith("/dev/"):
+        return
+    if content is None and not SOURCE_SUFFIX.search(path):
+        # A log of some program's output is no edit.
+        file = recorder.files.get(path)
+        file.own, file.text = file.own or not file.exists, KnownText()
+        return
+    recipe = " ".join(command.words) if content is None else ""
+    content = content if content is None or len(content) <= LONGEST_TEXT else None
+    (recorder.append if appends else recorder.write)(path, content, recipe=recipe)
+
+
+def _note_side_effects(program: str, words: list[str], recorder: Recorder) -> None:
+    if program == "mkdir" and recorder.applies:
+        for path in operands(words):
+            recorder.files.make_folder(path, may_exist="-p" in words)
+    elif program == "touch":
+        for file in map(recorder.files.get, operands(words)):
+            file.own = file.own or not recorder.files.existed(file)
+    elif program != "grep" and (program in FORMATTERS or not FIXING_WORDS.isdisjoint(words)) and "--check" not in words:
+        recorder.changed_unknown_files(" ".join(words))
+
+
+def _remove(paths: list[str], complaints: str, recorder: Recorder) -> None:
+    files, state = recorder.files, recorder.state
+    refused = {path for path in paths if f"'{path}'" in complaints or f" {path}:" in complaints}
+    for path in paths:
+        # `rm` goes on past a file that it cannot remove.
+        recorder.state = "success" if state == "failed" and refused and path not in refused else state
+        for file in files.changed_under(path) or [files.get(path)]:
+            if file.exists is not False:
+                recorder.delete(file)
+
+
+def _copy(paths: list[str], recorder: Recorder, *, move: bool) -> None:
+    for source in paths[:-1]:
+        name, target = source.rpartition("/")[2], paths[-1]
+        is_folder = target.endswith(("/", ".")) or ("." in name and "." not in target.rpartition("/")[2])
+        recorder.copy(source, f"{target}/{name}" if is_folder else target, move=move)
+
+
+def _patch(program: str, words: list[str], given: str | None, recorder: Recorder) -> None:
+    if "--check" in words or "--dry-run" in words or "--stat" in words:
+        return
+    named = operands(words, ("-p", "-i", "-d", "-F"))
+    if program == "apply_patch":
+        text = given or "".join(named[:1])
+    else:
+        source = option(words, "-i") or "".join(named[-1:] if program == "apply" else named[1:2])
+        text = (recorder.files.get(source).text.whole if source else given) or ""
+    if not (patches := read_patch(text, named[0] if program == "patch" and named else None)):
+        recorder.changed_unknown_files(" ".join(words))
+    for patch in patches:
+        if program == "patch" and named:
+            patch.path = named[0]
+        if "-R" in words or "--reverse" in words:
+            for hunk in patch.hunks:
+                hunk.before, hunk.after = hunk.after, hunk.before
+        recorder.patch(patch)
