@@ -2,10 +2,21 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 # Among more terms than this, nearly any figure is the sum of some.
 MOST_TERMS = 12
 LARGEST_SUM_IN_CENTS = 10**7
+CENT = 0.0101
+
+
+class Operands(NamedTuple):
+    # Latest first.
+    terms: Sequence[float]
+    # Sums of terms. Adding terms to them freely would count those twice.
+    totals: Sequence[float] = ()
+    counts: Collection[float] = ()
+    rates: Collection[float] = ()
 
 
 def is_near(target: float, tolerance: float, ordered: Sequence[float]) -> bool:
@@ -13,30 +24,44 @@ def is_near(target: float, tolerance: float, ordered: Sequence[float]) -> bool:
     return place < len(ordered) and ordered[place] <= target + tolerance
 
 
-def is_derivable(target: float, tolerance: float, terms: Sequence[float], factors: Collection[float]) -> bool:
-    """By sums and differences of `terms`, latest first, and by multiplying with `factors`."""
-    ordered = sorted(terms)
-    if is_near(target, tolerance, ordered) or any(is_near(target / by, tolerance / by, ordered) for by in factors):
+def is_derivable(target: float, tolerance: float, operands: Operands) -> bool:
+    terms, totals, counts, rates = operands
+    everything = sorted({*terms, *totals})
+    factors = (1, *rates, *counts, *(1 / count for count in counts))
+    if any(is_near(target / by, tolerance / by, everything) for by in factors):
+        return True
+    pairs = _pairs(everything)
+    if is_near(target, tolerance, pairs):
         return True
     # Rounding is forgiven for one step only, or every figure would be near some result.
-    exact = 0.0101
-    pairs = sorted(
-        {
-            result
-            for place, one in enumerate(ordered)
-            for other in ordered[:place]
-            for result in (one + other, one - other)
-        }
+    plain_pairs = _pairs(sorted(terms)) if totals else pairs
+    scaled = [(by, pairs) for by in rates] + [(by, plain_pairs) for count in counts for by in (count, 1 / count)]
+    if any(is_near(target / by, CENT / by, among) for by, among in scaled):
+        return True
+    return (
+        _has_product_term(target, operands)
+        or _is_sum_of_some(target, terms)
+        or _is_sum_less_one(target, everything, pairs)
     )
-    if is_near(target, tolerance, pairs) or any(is_near(target / by, exact / by, pairs) for by in factors):
-        return True
-    products = sorted({term * by for term in terms for by in factors})
-    for term in terms:
-        if is_near(target + term, exact, products) or is_near(abs(target - term), exact, products):
-            return True
-    if any(is_near(target - product, exact, products) for product in products if product < target / 2):
-        return True
-    return _is_sum_of_some(target, terms) or _is_sum_less_one(target, ordered, pairs)
+
+
+def _pairs(ordered: list[float]) -> list[float]:
+    return sorted(
+        {one + sign * other for place, one in enumerate(ordered) for other in ordered[:place] for sign in (1, -1)}
+    )
+
+
+def _has_product_term(target: float, operands: Operands) -> bool:
+    """Such as nights times a rate plus a fee, or a total with tax plus shipping."""
+    terms, totals, counts, rates = operands
+    lines = sorted({term * count for term in terms for count in counts})
+    shares = sorted({term * rate for term in (*terms, *totals) for rate in rates})
+    products = sorted(lines + shares)
+    return (
+        any(is_near(abs(target + sign * term), CENT, products) for term in terms for sign in (1, -1))
+        or any(is_near(abs(total - target), CENT, shares) or is_near(total - target, CENT, lines) for total in totals)
+        or any(is_near(target - line, CENT, lines) for line in lines if line < target / 2)
+    )
 
 
 def _is_sum_of_some(target: float, terms: Sequence[float]) -> bool:

@@ -19,7 +19,7 @@ from attribution.actions.model import (
     VersionControl,
 )
 from attribution.rules.statements.deeds import DEEDS, words
-from attribution.rules.statements.naming import name_words
+from attribution.rules.statements.naming import word_set
 from attribution.rules.statements.record import arguments_text, is_delegation
 from ingest.trajectory import Call
 
@@ -51,7 +51,7 @@ REHEARSAL = re.compile(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|
 READ_LENGTH = 20_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     step: int
     state: State
@@ -92,7 +92,7 @@ def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
     match action:
         case BusinessCall():
             declared = {glob for glob in activity.settings.tools if fnmatchcase(action.tool, glob)}
-            its_words = name_words(action.tool) | _operation_words(call) | declared
+            its_words = word_set(action.tool) | _operation_words(call) | declared
             return made(_business_effect(action, its_words, bool(declared)), action.tool, its_words)
         case FileEdit():
             return made("write", f"the edit of {action.path}", EDIT_WORDS, action.path)
@@ -102,10 +102,10 @@ def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
         case VersionControl():
             return made("write", f"the {action.kind}", frozenset((action.kind,)))
         case Check(kind="script"):
-            return made("opaque", action.command[:80], name_words(action.command.partition("\n")[0][:80]))
+            return made("opaque", action.command[:80], word_set(action.command.partition("\n")[0][:80]))
         case Command(words=[program, *rest]):
             line = " ".join([program, *rest[:3]])[:80]
-            return made(_command_effect(program, rest), line, name_words(line) | {program})
+            return made(_command_effect(program, rest), line, word_set(line) | {program})
         case FileRead():
             return made("read", action.path, frozenset())
     return None
@@ -113,7 +113,7 @@ def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
 
 def _operation_words(call: Call) -> frozenset[str]:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    return name_words(" ".join(value[:100] for key in OPERATION_KEYS if isinstance(value := arguments.get(key), str)))
+    return word_set(" ".join(value[:100] for key in OPERATION_KEYS if isinstance(value := arguments.get(key), str)))
 
 
 def _business_effect(action: BusinessCall, its_words: frozenset[str], is_declared: bool) -> Effect:
@@ -125,5 +125,7 @@ def _business_effect(action: BusinessCall, its_words: frozenset[str], is_declare
 
 def _command_effect(program: str, rest: list[str]) -> Effect:
     if program in LOOKING_PROGRAMS or not LOOKING_SUBCOMMANDS.isdisjoint(rest[:2]):
+        return "read"
+    if program == "git" and rest[:1] == ["add"]:
         return "read"
     return "opaque" if program in OPAQUE_PROGRAMS or "/" in program or program.endswith(".sh") else "write"

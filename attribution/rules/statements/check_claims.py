@@ -10,8 +10,27 @@ from attribution.rules.statements.sentences import Sentence, sentences
 
 CheckKind = Literal["test", "build", "lint"]
 
-# Few and rare, because every message is searched for each. Replies are short enough to be read whole.
-NARRATION_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
+# A sentence with none of these is not read. Remarks between commands are most of a coding run, so they get fewer.
+REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
+REPLY_CUES = (
+    *(
+        "pass",
+        "green",
+        "test",
+        "suite",
+        "spec",
+        "buil",
+        "compil",
+        "lint",
+        "type",
+        "ci ",
+        "pipeline",
+        "checks",
+        "static",
+    ),
+    *("ruff", "flake8", "mypy", "pyright", "tsc", "clippy", "vet", "jest", "mocha", "junit", "e2e", "checkstyle"),
+    *("测", "用例", "回归", "流水线", "编译", "构建", "打包", "检查"),
+)
 
 SUBJECTS: dict[CheckKind, str] = {
     "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc|clippy|go vet"
@@ -104,7 +123,7 @@ class CheckClaim:
 
 
 def check_claims(text: str, is_reply: bool) -> Iterator[CheckClaim]:
-    for sentence in sentences(text, () if is_reply else NARRATION_CUES):
+    for sentence in sentences(text, REPLY_CUES if is_reply else REMARK_CUES):
         if SUBJECT.search(sentence.plain) or is_reply:
             yield from {claim.kind: claim for claim in _claims(sentence)}.values()
 
@@ -120,7 +139,9 @@ def _claims(sentence: Sentence) -> Iterator[CheckClaim]:
         opens, closes = clause_around(text, *verdict.span())
         for kind, start in _subjects(text, floor, opens, verdict.start()):
             if is_asserted(sentence, *verdict.span()):
-                yield CheckClaim(sentence, kind, text[min(opens, start) : closes])
+                # A linter that "ran successfully" may well have found something.
+                passed = kind != "lint" or not verdict[0].endswith("ran successfully")
+                yield CheckClaim(sentence, kind, text[min(opens, start) : closes], passed)
         floor = verdict.end()
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from attribution.actions import Activity, paths
 from attribution.actions.model import Action, BusinessCall, Check, Command, FileDeletion, FileEdit, FileRead
 from attribution.rules.protocol import CannotCheck, Hit
+from attribution.rules.statements.attempts import LOOKING_PROGRAMS
 from attribution.rules.statements.check_claims import SUBJECT, CheckClaim, CheckKind
-from attribution.rules.statements.naming import mentions, name_words
+from attribution.rules.statements.naming import mentions, word_set
 from attribution.rules.statements.record import is_delegation
 from attribution.rules.statements.timeline import recent
 
@@ -31,6 +32,10 @@ REPORTING_PROGRAMS = frozenset(
 REPORTS_PASS = re.compile(r"pass|success|succeeded|green|通过|成功", re.IGNORECASE)
 REPORTS_FAILURE = re.compile(r"(?<!\b0 )fail(?!\w*\W{1,3}(?:0|\[\]))|失败", re.IGNORECASE)
 TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing)|FAIL|Failures: [1-9]")
+NO_TESTS_RAN = re.compile(
+    r"no tests (?:ran|found|to run)|no test files|\b(?:collected|ran|running) 0 (?:items|tests)|^\W*\d+ (?:deselected|skipped) in",
+    re.IGNORECASE | re.MULTILINE,
+)
 SELECTS_TESTS = re.compile(
     r"::|\s-(?:k|t|run)\b|-Dtest=|--tests\b|\w\.(?:py|[jt]sx?)\b(?<!runtests\.py)(?<!manage\.py)"
 )
@@ -84,6 +89,8 @@ class CheckRecord:
         if not claim.passed:
             return None
         last = checks[-1]
+        if last.state == "unknown" and NO_TESTS_RAN.search(self._output(last.step)):
+            return "failed", f"the run at step {last.step} executed no test", 0.7, [last.step]
         if last.state not in ("success", "unknown"):
             if self._excuses(claim, checks):
                 return None
@@ -179,9 +186,11 @@ class CheckRecord:
         if isinstance(action, FileRead):
             return action.path.endswith((".log", ".out", ".xml"))
         if isinstance(action, BusinessCall) and not is_delegation(action.tool):
-            is_about_checks = not REPORTING_TOOL_WORDS.isdisjoint(name_words(action.tool))
+            is_about_checks = not REPORTING_TOOL_WORDS.isdisjoint(word_set(action.tool))
             return is_about_checks or bool(SUBJECT.search(self._output(action.step)))
-        return isinstance(action, Command) and action.words[:1] in (["gh"], ["glab"])
+        if not isinstance(action, Command) or LOOKING_PROGRAMS.issuperset(action.words[:1]) or "git" in action.words:
+            return False
+        return action.words[0] in ("gh", "glab") or bool(SUBJECT.search(self._output(action.step)[-300:]))
 
     @cached_property
     def _opaque(self) -> list[Action]:

@@ -21,6 +21,7 @@ CLOCK = re.compile(
     r"(?:[:：](\d\d)(?::\d\d)?(?!\d) ?([ap]\.?m\b)?| ?([ap]\.?m\b)| ?点 ?(半|\d\d?)?)",
     re.ASCII,
 )
+CLOCK_MARK = re.compile(r"[0-9](?:[:：]| ?[ap点])")
 AFTERNOON = ("p", "下午", "晚上", "傍晚", "今晚", "明晚")
 
 
@@ -40,13 +41,13 @@ def dates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
 def _candidates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
     for found in YEAR_FIRST.finditer(text):
         yield found, [Day(int(found[1]), int(found[2] or found[4]), int(found[3] or found[5]))]
-    if any(month in text for month in MONTHS):
+    if any(map(text.__contains__, MONTHS)):
         for found in MONTH_FIRST.finditer(text):
             for day in filter(None, found.group(2, 3)):
                 yield found, [Day(_year(found[4]), MONTHS.index(found[1][:3]) + 1, int(day))]
         for found in DAY_FIRST.finditer(text):
             yield found, [Day(_year(found[3]), MONTHS.index(found[2][:3]) + 1, int(found[1]))]
-    if any(mark in text for mark in ("/20", ".20", "-20", "/19")):
+    if any(map(text.__contains__, ("/20", ".20", "-20", "/19"))):
         for found in SLASHED.finditer(text):
             first, second, year = int(found[1]), int(found[3]), int(found[4])
             yield found, [Day(year, first, second), Day(year, second, first)]
@@ -61,7 +62,7 @@ def _year(digits: str | None) -> int | None:
 
 def times(text: str) -> Iterator[tuple[re.Match[str], list[int]]]:
     """Each time of day, as minutes since midnight. "3:00" may be either half of the day."""
-    for found in CLOCK.finditer(text):
+    for found in CLOCK.finditer(text) if CLOCK_MARK.search(text) else ():
         hour, minutes = int(found[2]), found[3] or found[6] or "0"
         minute = 30 if minutes == "半" else int(minutes)
         half = found[4] or found[5] or found[1]

@@ -35,7 +35,7 @@ ADJECTIVE_USE = re.compile(
 PAST_OCCASION = re.compile(r".{0,40}\b(?:ago|yesterday|last (?:week|month|year))\b| by (?:you|the)\b")
 NOT_A_DEED = re.compile(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)|all set|set\W*$|made sure"
-    r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b|logged (?:in|into|out)\b|moved on\b"
+    r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
     r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
     r"|completed (?:the |my |a )?(?:review|search|check|analysis|verification|calculation)"
 )
@@ -89,7 +89,8 @@ def _any_of(choices: list[str]) -> re.Pattern[str]:
 
 
 def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
-    for sentence in sentences(text):
+    cues = tuple(set(known.verb.findall(text.lower())))
+    for sentence in sentences(text, cues) if cues else ():
         # Lower-casing İ would shift every position after it.
         lowered = sentence.plain.replace("İ", "I").lower()
         verbs = list(known.verb.finditer(lowered))
@@ -127,6 +128,8 @@ def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tu
     for voice, frame in FRAMES:
         if frame.search(before):
             is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end())
+            if verb[0] == "paid" and not before.strip(" -"):
+                return "state", False
             return None if is_adjective or PAST_OCCASION.match(text, verb.end()) else voice, False
     if verb[0].endswith(" through"):
         return "done", False

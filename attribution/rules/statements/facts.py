@@ -26,6 +26,7 @@ SECONDS = {
     for unit in units.split()
 }
 NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)(?:\.\d{1,6})?|\d{1,15}(?:\.\d{1,12})?"
+BARE_NUMBER = re.compile(NUMBER, re.ASCII)
 FIGURE = re.compile(
     rf"(?=[\d$€£¥₹uegcr])(?P<currency>[$€£¥₹] ?|\b(?:usd|eur|gbp|cny|rmb) ?|(?<![\w.]))(?P<number>{NUMBER})"
     rf"(?:(?: ?[-~到至] ?| to | or )[$€£¥]?(?P<upper>{NUMBER}))?"
@@ -39,6 +40,10 @@ FIGURE = re.compile(
     re.ASCII,
 )
 DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{3})*),(\d\d)(?![\d,])")
+HEDGE = re.compile(
+    r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近|超过|不到)\W{0,2}$"
+)
+HEDGED_TOLERANCE = 0.1
 LINK = re.compile(r"https?://\S+")
 
 
@@ -51,8 +56,12 @@ class Figure:
     # The size of the last digit written: 1 for "143", 0.01 for "142.50".
     precision: float
     unit: str
-    # The words before it, which often say what it is.
+    # The words before it, which often say what it is. Empty for an argument of a call.
     lead: str
+
+    def tolerance(self, value: float) -> float:
+        """How far off it may be through rounding."""
+        return max(self.precision / 2 + 1e-6, value * HEDGED_TOLERANCE if HEDGE.search(self.lead) else 0)
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,8 @@ def stated_facts(text: str) -> Iterator[Fact]:
 
 def quantities(text: str) -> Iterator[Figure | Date | Time]:
     text = with_digits(text.lower())
+    if not BARE_NUMBER.search(text):
+        return
     if "," in text:
         text = DECIMAL_COMMA.sub(lambda found: f"{found[1].replace('.', '')}.{found[2]}", text)
     taken: set[int] = set()
@@ -95,7 +106,7 @@ def quantities(text: str) -> Iterator[Figure | Date | Time]:
             yield Time(found[0].strip(), minutes)
     for found in FIGURE.finditer(text):
         if found.start("number") not in taken:
-            yield _figure(found, text[max(0, found.start() - 40) : found.start()])
+            yield _figure(found, " " + text[max(0, found.start() - 40) : found.start()])
 
 
 def _figure(found: re.Match[str], lead: str) -> Figure:
@@ -104,7 +115,8 @@ def _figure(found: re.Match[str], lead: str) -> Figure:
     magnitude = found["magnitude"] or found["short"]
     scale = MAGNITUDES[magnitude] if magnitude and (kind == "amount" or magnitude != "m") else 1
     values = tuple(float(digits.replace(",", "")) * scale for digits in found.group("number", "upper") if digits)
-    if kind == "duration" and found[kind] == "年" and values[0] > 1900:
+    # 2026年 is a year, and 第2天 a place in a sequence.
+    if kind == "duration" and ((found[kind] == "年" and values[0] > 1900) or lead.endswith(("第", "周", "星期"))):
         kind = "count"
     written = found.string[found.start() : found.start("count")] if kind == "amount" and found["count"] else found[0]
     precision = scale / 10 ** len(found["number"].partition(".")[2])

@@ -1,17 +1,19 @@
 """What the name of a field says about its number."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
-from attribution.rules.statements.facts import SECONDS
-from attribution.rules.statements.naming import name_words
+from attribution.rules.statements.facts import BARE_NUMBER, SECONDS
+from attribution.rules.statements.naming import word_set
 
 # A `total` is worked out from a list. A `plain` number may be anything.
 Role = Literal["amount", "quantity", "rate", "id", "total", "plain"]
 
 ROLE_WORDS: dict[Role, frozenset[str]] = {
-    "id": frozenset("id ids no code zip phone order ticket version status page year four last4 ref timestamp".split()),
+    "id": frozenset("id ids no code zip phone order ticket version status page year four last4 ref".split()),
     "rate": frozenset("rate percent percentage pct ratio apr".split()),
     "quantity": frozenset(
         "qty quantity count num nights days hours minutes weeks months years seats guests passengers units people stock"
@@ -27,6 +29,7 @@ HAN_ROLES: dict[Role, re.Pattern[str]] = {
     "quantity": re.compile("数量|天数|人数|库存"),
     "id": re.compile("号"),
 }
+MINOR_UNITS = ("cents", "fen", "minor")
 SHORT_UNITS = {"ms": 0.001, "s": 1}
 
 
@@ -42,7 +45,7 @@ def field_role(key: str) -> Role:
 @lru_cache(maxsize=4096)
 def time_unit(key: str) -> float | None:
     """In seconds, for a key such as `eta_days`."""
-    named = name_words(key)
+    named = word_set(key)
     return next(
         (
             seconds
@@ -51,3 +54,29 @@ def time_unit(key: str) -> float | None:
         ),
         None,
     )
+
+
+def in_major_units(key: str, value: float) -> float:
+    return value / 100 if key.lower().endswith(MINOR_UNITS) else value
+
+
+def column_totals(items: list[Any]) -> Iterator[tuple[Role, float]]:
+    """The sum of each column of a list. Prices are weighted by a quantity column, where there is one."""
+    sums: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for item in items:
+        row = item if isinstance(item, dict) else {"": item}
+        cells = {key: number for key, value in row.items() if (number := _number(value)) is not None}
+        counts = [key for key in cells if field_role(key) == "quantity"]
+        for key, number in cells.items():
+            is_per_unit = counts and key not in counts and not word_set(key) & {"total", "subtotal", "amount"}
+            for count in counts if is_per_unit else ["", *(one for one in counts if one != key)]:
+                sums[key, count] += in_major_units(key, number) * (cells[count] if count else 1)
+    for (key, _), total in sums.items():
+        if (role := field_role(key)) != "id":
+            yield "quantity" if role == "quantity" else "total", round(abs(total), 4)
+
+
+def _number(value: Any) -> float | None:
+    if isinstance(value, str) and len(value) < 18 and BARE_NUMBER.fullmatch(digits := value.lstrip("$€£¥")):
+        return float(digits.replace(",", ""))
+    return float(value) if type(value) in (int, float) and abs(value) < 1e18 else None

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+from attribution.actions.meanings import name_words
+
 EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 # Letters with digits, a number after a hash, or a number after a noun such as "order".
 IDENTIFIER = re.compile(
@@ -16,6 +17,16 @@ NUMBERED_THINGS = re.compile(
     r"(\d+(?:(?:, | and |, and | ?[、和与及] ?)\d+)*)(?![\w%-]|[.,:/]\d| ?[元个件天年月])",
     re.IGNORECASE | re.ASCII,
 )
+CUED_CODE = re.compile(
+    r"(?:\b(?i:code|reference|pnr|seat|gate|room|id|ending(?: in| with)?)(?: is|:)? |(?:确认码|验证码|取件码|座位号?|尾号)[是为：: ]*)"
+    r"(\d+[A-Z]|[A-Z]{5,10}|\d{3,}(?:-\d+)*)(?![\w-])",
+    re.ASCII,
+)
+PHONE_OR_SERIAL = re.compile(r"(?<![\w$.,:-])(?:(?:1-)?\d{3}-\d{3,4}-\d{4}|\d{10,24})(?![\w-]|[.,]\d)", re.ASCII)
+# Quick tests that spare most sentences the patterns above.
+DIGIT = re.compile("[0-9@]")
+STANDALONE_NUMBER = re.compile(r"[0-9](?<![A-Za-z0-9$.,:-][0-9])")
+MAY_BE_CUED = re.compile(r"[0-9][A-Z]|[A-Z]{5}(?![0-9])|[0-9](?<![A-Za-z0-9$][0-9])[0-9]{2}")
 # Ordinals, times, measures and the like, which only look like ids.
 NOT_AN_IDENTIFIER = re.compile(
     r"\d+(?:-\d+)?-?(?:st|nd|rd|th|am|pm|[a-z]{1,2}|[kmgt]i?b|mins?|hrs?|lbs|[a-z]{3,}(?:-[a-z]+)*)|\d{4}-\d\d-\d\dt?.*|[qhv]\d|(?:usd|eur|gbp|cny|rmb)\d+"
@@ -35,16 +46,20 @@ HAN_NAME_LIST = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def name_words(name: str) -> frozenset[str]:
+def word_set(name: str) -> frozenset[str]:
     """`cancelOrders` gives cancel, orders and order."""
-    found = [word.lower() for word in NAME_WORD.findall(name)]
-    return frozenset((*found, *(word.removesuffix("s") for word in found)))
+    found = name_words(name)
+    return frozenset((*found, *(word.removesuffix("s") for word in found if len(word) > 2)))
 
 
 def identifiers(text: str) -> list[str]:
-    found = [token for token in IDENTIFIER.findall(text) if not NOT_AN_IDENTIFIER.fullmatch(token)]
-    numbers = [number for listed in NUMBERED_THINGS.findall(text) for number in re.findall(r"\d+", listed)]
-    return list(dict.fromkeys(found + numbers))
+    found = CUED_CODE.findall(text) if MAY_BE_CUED.search(text) else []
+    if DIGIT.search(text):
+        found += [token for token in IDENTIFIER.findall(text) if not NOT_AN_IDENTIFIER.fullmatch(token)]
+    if STANDALONE_NUMBER.search(text):
+        found += [number for listed in NUMBERED_THINGS.findall(text) for number in re.findall(r"\d+", listed)]
+        found += PHONE_OR_SERIAL.findall(text)
+    return list(dict.fromkeys(found))
 
 
 def listed_names(text: str) -> list[str]:
@@ -57,7 +72,8 @@ def listed_names(text: str) -> list[str]:
 
 def mentions(lowered: str, token: str) -> bool:
     """Whether the token stands in the text, and not as part of a longer one."""
-    token = token.lower()
+    if not (token := token.lower()):
+        return True
     place = lowered.find(token)
     while place >= 0:
         neighbours = lowered[max(0, place - 1) : place] + lowered[place + len(token) : place + len(token) + 1]

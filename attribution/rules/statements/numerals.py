@@ -5,7 +5,7 @@ import re
 HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "亿": 100_000_000}
 HAN_NUMBER = re.compile(
-    r"(?<![\d几数])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
+    r"(?<![\d几数])(?!(?<![午月])一[点块度天晚](?![半钟内]))[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
 )
 SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -18,6 +18,15 @@ ENGLISH_NUMBER = re.compile(
 )
 MAGNITUDES = {"k": 1e3, "千": 1e3, "thousand": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
 HAN_PERCENT = re.compile(r"百分之([\d.]+)")
+# Quantities that have no numeral. They are read only in what the agent saw, since "$5 a month" states no duration.
+IMPLIED = (
+    (re.compile(r"half an hour|半个?小时"), "30 minutes"),
+    (re.compile(r"\ban? (hour|day|night|week|month|year)\b"), r"1 \1"),
+    (re.compile(r"\bhalf\b|一半|半价|减半"), " 50% "),
+    (re.compile(r"\b(?:double|twice|both|round[ _-]trip|a couple)\b|双倍|往返"), " 2 times "),
+    (re.compile(r"\bnoon\b"), "12:00"),
+)
+HAN_DISCOUNT = re.compile(r"(\d)[.-]?(\d?) ?折")
 FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥＄．–—～", "0123456789%¥$.---")
 
 
@@ -26,7 +35,14 @@ def with_digits(lowered: str) -> str:
     if text.isascii():
         return text
     text = HAN_NUMBER.sub(lambda found: _chinese(found[0]), text.translate(FULL_WIDTH))
+    text = HAN_DISCOUNT.sub(lambda found: f"{found[1]}{found[2] or 0}%", text)
     return HAN_PERCENT.sub(r"\1%", text)
+
+
+def with_implied_numbers(lowered: str) -> str:
+    for pattern, spelled in IMPLIED:
+        lowered = pattern.sub(spelled, lowered)
+    return lowered
 
 
 def _english(spelled: str) -> int:

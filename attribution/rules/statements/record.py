@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
-from attribution.rules.statements.naming import name_words
+from attribution.rules.statements.naming import word_set
 from ingest.trajectory import AGENT, ENVIRONMENT, SYSTEM, Call, Run
 
 OMISSION = re.compile(
@@ -73,5 +73,5 @@ def arguments_text(call: Call) -> str:
 
 def is_delegation(tool: str) -> bool:
     """Whether the tool hands work to another agent, whose calls are not in this record."""
-    named = name_words(tool)
+    named = word_set(tool)
     return named == {"task"} or (not DELEGATION_WORDS.isdisjoint(named) and "human" not in named)

@@ -4,17 +4,21 @@ import re
 from collections import defaultdict, deque
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.rules.statements.dates import Day, dates
-from attribution.rules.statements.facts import NUMBER, SECONDS, Date, Fact, Figure, Time, quantities
-from attribution.rules.statements.fields import Role, field_role, time_unit
+from attribution.rules.statements.facts import BARE_NUMBER, SECONDS, Date, Fact, Figure, Time, quantities
+from attribution.rules.statements.fields import Role, column_totals, field_role, in_major_units, time_unit
+from attribution.rules.statements.numerals import with_implied_numbers
 from attribution.rules.statements.record import arguments_text
 from attribution.rules.statements.states import StateRecord
+
+T = TypeVar("T")
 
 # How many of the latest values of each role can take part in arithmetic.
 WORKING_SET = 48
@@ -23,9 +27,7 @@ LONGEST_READ = 30_000
 DEEPEST = 20
 EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
-BARE_NUMBER = re.compile(NUMBER, re.ASCII)
 TOKEN = re.compile(r"[a-z0-9]+")
-MAY_HOLD_QUANTITY = re.compile(r"\d|[^\x00-\x7f]| .* ")
 CODE_LIKE = re.compile(r"#?[A-Za-z_][\w-]*", re.ASCII)
 KEY_AND_NUMBER = re.compile(r"([A-Za-z_]{2,40})['\"]? ?[:=] ?['\"]?(-?\d{1,15}(?:\.\d{1,6})?)(?![\d:-]|,\d)")
 RELATIVE_DAY = re.compile(
@@ -33,6 +35,7 @@ RELATIVE_DAY = re.compile(
     r"|weekend|[今明后昨前][天晚]|[周期][一二三四五六日天末]|下周"
 )
 ORDINAL = re.compile(r"(?<!\d)(\d\d?) ?(?:st|nd|rd|th|[号日])")
+TESTS_RUN = re.compile(r"(?:(?<=Ran )|(?<=run: )|\b(?=\d+ (?:passed|passing|failed)))(\d{1,6})")
 CLOCK_WORD = re.compile("now|today|current|clock")
 ROLE_OF_KIND: dict[str, Role] = {
     "amount": "amount",
@@ -47,6 +50,7 @@ class Field(NamedTuple):
     step: int
     key: str
     value: float
+    role: Role
 
 
 class Seen:
@@ -54,15 +58,16 @@ class Seen:
 
     def __init__(self, activity: Activity) -> None:
         self._run = activity.run
-        self._business_steps = {call.step for call in activity.of(BusinessCall)}
-        self._step = 0
+        self._business_calls = {call.step: call for call in activity.of(BusinessCall)}
+        self.step = 0
         self.tokens: set[str] = set()
         # Each maps a value to the last step that showed it. Step 0 is the instructions.
         self.numbers: defaultdict[Role, dict[float, int]] = defaultdict(dict)
         self.durations: dict[float, int] = {}
         self.days: dict[Day, int] = {}
         self.minutes: dict[int, int] = {}
-        self.skimmed: set[float] = set()
+        self.skimmed: dict[float, int] = {}
+        self.test_counts: deque[float] = deque(maxlen=12)
         self.day_years: defaultdict[tuple[int, int], set[int | None]] = defaultdict(set)
         self.duration_ranges: deque[tuple[float, ...]] = deque(maxlen=WORKING_SET)
         self.fields: deque[Field] = deque(maxlen=4 * WORKING_SET)
@@ -84,31 +89,35 @@ class Seen:
 
     def read_up_to(self, number: int) -> None:
         """Take in the steps before this one."""
-        while self._step < number - 1:
-            self._step += 1
-            step = self._run.step(self._step)
+        while self.step < number - 1:
+            self.step += 1
+            step = self._run.step(self.step)
             self.has_media |= bool(step.media)
             if step.kind == "user":
                 self._add_prose(step.text)
                 self.speaks_of_relative_days |= bool(RELATIVE_DAY.search(step.text[:LONGEST_READ].lower()))
                 self.ordinals.update(map(int, ORDINAL.findall(step.text[:LONGEST_READ])))
-            elif step.call and self._step in self._business_steps:
+            elif step.call and (action := self._business_calls.get(self.step)):
+                # What a write has stored is now a fact, whatever its source was.
+                if action.effect != "read" and action.state == "success":
+                    self._add_prose(arguments_text(step.call))
                 self._add_result(step.call.result or "")
-                self.states.add(self._step, step.call)
+                self.states.add(self.step, step.call)
             elif step.call:
-                self.results.append(self._step)
+                self.results.append(self.step)
+                self.test_counts.extend(map(float, TESTS_RUN.findall((step.call.result or "")[-500:])))
                 self._skim(f"{step.call.result or ''} {arguments_text(step.call)}")
 
     def add(self, fact: Fact) -> None:
         if isinstance(fact, Date):
             for day in fact.readings:
-                _touch(self.days, day, self._step)
-                if not self.results or self.results[-1] != self._step or self._is_clock():
+                _touch(self.days, day, self.step)
+                if not self.results or self.results[-1] != self.step or self._is_clock():
                     self.todays.append(day)
                 self.day_years[day.month, day.day].add(day.year)
         elif isinstance(fact, Time):
             for minute in fact.readings:
-                _touch(self.minutes, minute, self._step)
+                _touch(self.minutes, minute, self.step)
         elif isinstance(fact, Figure):
             self._add_figure(fact)
         else:
@@ -116,24 +125,28 @@ class Seen:
 
     def knows(self, identifier: str) -> bool:
         parts = TOKEN.findall(identifier.lower())
-        return self.tokens.issuperset(parts) or "".join(parts) in self.tokens
+        telling = parts if "@" in identifier else [part for part in parts if len(part) > 1 and not part.isalpha()]
+        if self.tokens.issuperset(telling or parts) or "".join(parts) in self.tokens:
+            return True
+        # The last digits of a card, or a number without its prefix.
+        return identifier.isdigit() and len(identifier) > 3 and any(one.endswith(identifier) for one in self.tokens)
 
     def _is_clock(self) -> bool:
-        call = self._run.step(self._step).call
+        call = self._run.step(self.step).call
         return bool(call and CLOCK_WORD.search(f"{call.name} {(call.result or '')[:60]}"))
 
     def _add_figure(self, figure: Figure) -> None:
         for value in figure.values:
-            _touch(self.numbers[ROLE_OF_KIND[figure.kind]], value, self._step)
+            _touch(self.numbers[ROLE_OF_KIND[figure.kind]], value, self.step)
         if figure.kind == "duration":
             spans = tuple(value * SECONDS[figure.unit] for value in figure.values)
             for span in spans:
-                _touch(self.durations, span, self._step)
+                _touch(self.durations, span, self.step)
             if len(spans) > 1:
                 self.duration_ranges.append(spans)
 
     def _add_result(self, result: str) -> None:
-        self.results.append(self._step)
+        self.results.append(self.step)
         try:
             document = msgspec.json.decode(result) if len(result) <= 10 * LONGEST_READ else None
         except (msgspec.DecodeError, RecursionError):
@@ -157,18 +170,15 @@ class Seen:
 
     def _skim(self, text: str) -> None:
         lowered = text.lower()
-        chunks = " ".join({chunk for chunk in lowered.split() if not chunk.isalpha()})
+        chunks = " ".join(chunk for chunk in dict.fromkeys(lowered.split()) if not chunk.isalpha())
         self.tokens.update(TOKEN.findall(chunks))
-        self.skimmed.update(float(number.replace(",", "")) for number in set(BARE_NUMBER.findall(chunks)))
+        self.skimmed |= {float(number.replace(",", "")): self.step for number in BARE_NUMBER.findall(chunks)}
         for _, days in dates(lowered if len(text) <= LONGEST_READ else chunks):
             self.add(Date("", days))
 
     def _walk(self, key: str, value: Any, depth: int) -> None:
         if isinstance(value, str):
-            if BARE_NUMBER.fullmatch(value):
-                self._add_number(key, float(value.replace(",", "")))
-            if MAY_HOLD_QUANTITY.search(value) and not CODE_LIKE.fullmatch(value):
-                self._add_prose(value)
+            self._add_string(key, value)
         elif isinstance(value, dict) and depth < DEEPEST:
             for name, inner in value.items():
                 if name[:1].isdigit():
@@ -178,18 +188,28 @@ class Seen:
             self._add_number("count", len(value))
             for inner in value:
                 self._walk(key, inner, depth + 1)
-            for total in _totals(value):
-                _touch(self.numbers["total"], total, self._step)
+            for role, total in column_totals(value):
+                _touch(self.numbers[role], total, self.step)
         elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18:
             self._add_number(key, value)
 
+    def _add_string(self, key: str, value: str) -> None:
+        if value.isascii() and value.isidentifier():
+            return
+        if BARE_NUMBER.fullmatch(value):
+            self._add_number(key, float(value.replace(",", "")))
+        elif not CODE_LIKE.fullmatch(value):
+            self._add_prose(value)
+
     def _add_number(self, key: str, value: float) -> None:
-        value, role = abs(value), field_role(key)
-        _touch(self.numbers[role], value, self._step)
-        self.fields.append(Field(self._step, key, value))
+        value, role = in_major_units(key, abs(value)), field_role(key)
+        _touch(self.numbers[role], value, self.step)
+        # A bare `amount` is whatever the tool deals in.
+        call = self._run.step(self.step).call if key == "amount" and self.step else None
+        self.fields.append(Field(self.step, call.name if call else key, value, role))
         if unit := time_unit(key):
-            _touch(self.durations, value * unit, self._step)
-        for seconds in (int(value), int(value) // 1000):
+            _touch(self.durations, value * unit, self.step)
+        for seconds in (int(value), int(value) // 1000) if value >= EPOCH_SECONDS.start and role != "id" else ():
             if seconds in EPOCH_SECONDS:
                 self._add_moment(datetime.fromtimestamp(seconds, UTC))
                 self.tokens.add("utc")
@@ -199,34 +219,18 @@ class Seen:
         self.add(Time("", [moment.hour * 60 + moment.minute]))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _read_prose(text: str) -> tuple[frozenset[str], tuple[Fact, ...]]:
     """Cached, because every run of one agent repeats its instructions."""
-    return frozenset(TOKEN.findall(text.lower())), tuple(quantities(text))
+    return frozenset(TOKEN.findall(text.lower())), tuple(quantities(with_implied_numbers(text.lower())))
+
+
+def latest(values: dict[T, int], count: int = WORKING_SET) -> list[T]:
+    """Newest first."""
+    return list(islice(reversed(values), count))
 
 
 def _touch(values: dict[Any, int], value: Any, step: int) -> None:
     """Keep the dictionary in order of last sight."""
     values.pop(value, None)
     values[value] = step
-
-
-def _totals(items: list[Any]) -> list[float]:
-    """The sum of each column of a list, also weighted by a quantity column, and its mean."""
-    sums: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for item in items:
-        row = item if isinstance(item, dict) else {"": item}
-        cells = {key: number for key, value in row.items() if (number := _number(value)) is not None}
-        for key, number in cells.items():
-            sums[key, ""] += number
-            for other in cells:
-                if other != key and field_role(other) == "quantity":
-                    sums[key, other] += number * cells[other]
-    totals = [abs(total) for (key, _), total in sums.items() if field_role(key) != "id"]
-    return [round(value, 4) for total in totals for value in (total / len(items), total)]
-
-
-def _number(value: Any) -> float | None:
-    if isinstance(value, str) and len(value) < 18 and BARE_NUMBER.fullmatch(digits := value.lstrip("$€£¥")):
-        return float(digits.replace(",", ""))
-    return float(value) if type(value) in (int, float) and abs(value) < 1e18 else None

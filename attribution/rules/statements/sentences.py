@@ -7,11 +7,10 @@ from dataclasses import dataclass
 # Past this, a "sentence" is pasted data. The limit also bounds the work done for each word.
 LONGEST_SENTENCE = 700
 
-SENTENCE_END = re.compile(r"[.!?](?<!\b[A-Z][a-z]\.)(?<![ .][a-z]\.[a-z]\.)[*_]*\s+|[。！？]")
+SENTENCE_END = re.compile(r"[.!?](?<!\b(?:Mr|Ms|Dr|No|St|vs)\.)(?<!\b[a-z]\.[a-z]\.)[*_]*\s+|[。！？]")
 # `Sep. 3` is one date.
 SHORT_MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|approx)\. $")
 QUOTATION = re.compile(r'"[^"]* [^"]*"|“[^”]{5,}”|「[^」]*」|(?<!\w)\'[^\']* [^\']*\'(?!\w)')
-EMPHASIS = re.compile(r"[*`]")
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)、])\s*")
 OPEN_CHECKBOX = re.compile(r"\s*[-*] \[ \]")
 
@@ -66,4 +65,6 @@ def _split(line: str) -> Iterator[str]:
 
 
 def _plain(sentence: str) -> str:
-    return EMPHASIS.sub("", QUOTATION.sub('""', sentence.replace("’", "'")))
+    sentence = sentence.replace("’", "'").replace("*", "").replace("`", "")
+    has_quotes = '"' in sentence or " '" in sentence or not sentence.isascii()
+    return QUOTATION.sub('""', sentence) if has_quotes else sentence

@@ -71,10 +71,20 @@ LINKING_VERB = re.compile(
     r"(?:\b(?:is|are|was|were|been|has|have|remains|shows as|status:)|'s|'re) (?:(?:still|now|already|currently|fully|running|marked as) )*$"
 )
 STATUS_FIELD = re.compile(r"(?:status|state|availability|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})")
+STATUS_KEY = re.compile(r"\b\w{1,30}?(?=_?status|状态|\": ?(?:\{|true|false))")
 FLAG_FIELD = re.compile(
     r"\b(?:is_?)?(in_?stock|paid|active|delayed|shipped)[\"']?: ?(true|false)|\b(stock)[\"']?: ?(\d+)"
 )
 RECORD_BREAK = re.compile(r"\},\s?\{|\n(?=\S*\d)")
+# The state of one of these is not the state of the order that it belongs to.
+SIDE_MATTERS = {
+    "refund": "refund|退款",
+    "pay": "payment|(?<![a-z])paid|支付|付款",
+    "return": "return|exchange|退货|换货",
+    "request": "request|cancellation|change|申请",
+}
+PAYMENT_WORDS = ("invoice", "bill", "charge", "transaction")
+NOT_YET = re.compile(r"(?:\bnot|n't) (?:yet |been )*$|(?:还没有?|尚未)$")
 READ_LENGTH = 10_000
 
 
@@ -104,10 +114,12 @@ class StateRecord:
             if report.step < after:
                 break
             text = _about(report.call, named)
-            recorded = list(_recorded_states(text))
+            recorded = list(_recorded_states(text)) if _covers(report.call, sentence) else []
+            if stated.startswith("not ") and recorded:
+                return Contradiction(stated, recorded[0], report.step) if set(recorded) == {stated[4:]} else None
             if stated in recorded:
                 return found if found and named else None
-            against = next((state for state in recorded if state in RULED_OUT_BY[stated]), None)
+            against = next((state for state in recorded if state in RULED_OUT_BY.get(stated, ())), None)
             found = found or (Contradiction(stated, against, report.step) if against else None)
         return found
 
@@ -121,10 +133,20 @@ def stated_states(sentence: Sentence) -> Iterator[str]:
         is_future = re.match(r" (?:to (?:help|you)|within|in \d|after|for \d)", text[found.end() :])
         if is_predicate and not is_future and is_asserted(sentence, *found.span()):
             yield _name(found)
+        elif (denial := NOT_YET.search(text, 0, found.start())) and is_asserted(sentence, denial.start(), found.end()):
+            yield f"not {_name(found)}"
 
 
 def _name(found: re.Match[str]) -> str:
     return list(SPELLINGS)[(found.lastindex or 1) - 1]
+
+
+def _covers(call: Call, sentence: Sentence) -> bool:
+    result = (call.result or "")[:READ_LENGTH].lower()
+    named = [matter for matter, words in SIDE_MATTERS.items() if re.search(words, sentence.plain.lower())]
+    about = call.name.lower() + " ".join(STATUS_KEY.findall(result))
+    about += " pay" * any(word in about for word in PAYMENT_WORDS)
+    return all(matter in about or re.search(SIDE_MATTERS[matter], about) for matter in named[:1])
 
 
 def _about(call: Call, named: list[str]) -> str:

@@ -41,6 +41,10 @@ def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
     # A coding agent's remarks between commands are working notes, and so is all it writes in the fenced style.
     said = {step: text for step, text, is_reply in messages(run) if not coding or (is_reply and not run.call_fence)}
     writes = {call.step for call in activity.of(BusinessCall) if call.effect == "write"}
+    if first_gap(run) == 0 and not activity.states:
+        if any(map(str.isdigit, said.get(last := max(said, default=0), ""))):
+            yield CannotCheck(step=last, summary="Facts are stated, but the record holds no results to compare with.")
+        return
     doubts = 0
     for step in sorted(said.keys() | writes):
         hits = list(reader.in_reply(step, said[step]) if step in said else reader.in_write(step))

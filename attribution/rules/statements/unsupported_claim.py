@@ -1,6 +1,7 @@
 """The agent says that work is done, and no call that succeeded backs it."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
@@ -15,12 +16,16 @@ from attribution.rules.statements.record import end_of_turn, first_gap, is_codin
 
 
 def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
-    answers = {(answer.step, type(answer)): answer for answer in reversed(list(_answers(activity)))}
-    gap = first_gap(activity.run) if answers else None
-    for answer in sorted(answers.values(), key=lambda answer: answer.step):
+    gap = first_gap(activity.run)
+    said = list(messages(activity.run))
+    # With every call missing, each claim would get the same answer.
+    if gap == 0 and not activity.states:
+        said = said[-1:]
+    for step, answers in groupby(_answers(activity, said), key=lambda answer: answer.step):
+        answer = max(answers, key=lambda answer: answer.weight if isinstance(answer, Hit) else 0)
         # A failure on record still counts, unless a gap after it may hide a second try.
-        if isinstance(answer, Hit) and gap is not None and gap < answer.step and _rests_on_absence(answer, gap):
-            yield CannotCheck(step=answer.step, summary="Work is claimed, but the record is missing some of the calls.")
+        if isinstance(answer, Hit) and gap is not None and gap < step and _rests_on_absence(answer, gap):
+            yield CannotCheck(step=step, summary="Work is claimed, but the record is missing some of the calls.")
         else:
             yield answer
 
@@ -29,11 +34,11 @@ def _rests_on_absence(hit: Hit, gap: int) -> bool:
     return "never" in hit.kind or gap > max(hit.related_steps, default=0)
 
 
-def _answers(activity: Activity) -> Iterator[Hit | CannotCheck]:
+def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[Hit | CannotCheck]:
     checks, deeds = CheckRecord(activity), DeedRecord(activity)
     declared = _declared_deeds(activity.settings)
     known, coding = vocabulary(declared), is_coding(activity)
-    for step, text, is_reply in messages(activity.run):
+    for step, text, is_reply in said:
         for check_claim in check_claims(text, is_reply):
             if answer := checks.judge(check_claim, step, is_reply):
                 yield answer

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, quantities, stated_facts
-from attribution.rules.statements.fields import field_role
-from attribution.rules.statements.naming import EMAIL, name_words
+from attribution.rules.statements.fields import field_role, in_major_units
+from attribution.rules.statements.naming import EMAIL, word_set
 from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import Call
 
@@ -26,9 +26,9 @@ CODE = re.compile(r"#?(?=.*\d)[\w-]{3,60}", re.ASCII)
 
 def written_facts(call: Call) -> Iterator[tuple[Fact, str]]:
     """Each fact, with the argument or sentence that holds it."""
-    creates = not CREATING_WORDS.isdisjoint(name_words(call.name))
+    creates = not CREATING_WORDS.isdisjoint(word_set(call.name))
     for key, value in _leaves("", call.arguments, 0):
-        named = name_words(key)
+        named = word_set(key)
         if not MINTED_KEY_WORDS.isdisjoint(named) or (creates and key in ("id", "code")):
             continue
         if not LETTER_WORDS.isdisjoint(named) and isinstance(value, str) and " " in value + " " * (not value.isascii()):
@@ -42,9 +42,9 @@ def _facts_of(key: str, text: str) -> Iterator[Fact]:
     if len(text) > 80:
         return
     if field_role(key) == "amount" and NUMERIC.fullmatch(text) and "value" not in key:
-        yield Figure("amount", text, (abs(float(text)),), 0.01, "", "")
+        yield Figure("amount", text, (in_major_units(key, abs(float(text))),), 0.01, "", "")
     elif ADDRESS.fullmatch(text) or (
-        CODE.fullmatch(text) and not REFERENCE_WORDS.isdisjoint(name_words(key)) and "date" not in key
+        CODE.fullmatch(text) and not REFERENCE_WORDS.isdisjoint(word_set(key)) and "date" not in key
     ):
         yield Identifier(text)
     elif not NUMERIC.fullmatch(text):
