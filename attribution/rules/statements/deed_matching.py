@@ -1,0 +1,104 @@
+"""Which calls a claim is about."""
+
+import re
+from functools import cache
+
+from attribution.rules.statements.attempts import Attempt
+from attribution.rules.statements.deed_claims import DeedClaim
+from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed, words
+from attribution.rules.statements.naming import FILE_NAME, identifiers, listed_names, look_alike, mentions
+from attribution.rules.statements.topics import topics
+
+# After these, the words say what it became or why, no longer what it was done to.
+END_OF_OBJECT = re.compile(
+    r"\b(?:to|into|from|with|so|which|that|because|as|using|like|instead|per|while|leaving|and (?:kept|left))\b"
+    r"|[(（]|改?[为成到至]",
+    re.IGNORECASE,
+)
+AND = re.compile(r"\band\b|[、和与及]")
+NUMBER = re.compile(r"\b\d+\b")
+# `cancel_booking` books nothing, and `create_draft` sends nothing.
+OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange", "refund"))
+DENIED_BEFORE = re.compile(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
+DENIED_AFTER = re.compile(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
+HAN_DONE = re.compile("已|成功|完成")
+DONE_STATUS = re.compile(r"(?:status|state)\W{1,5}(?:complete|processed|succe|issued|done|settled|confirmed|approved)")
+
+
+@cache
+def tool_words(deed: Deed) -> frozenset[str]:
+    return frozenset(words(deed.tools))
+
+
+def tries(attempt: Attempt, deed: Deed) -> bool:
+    """Whether the call was meant to do the deed."""
+    if attempt.effect == "read":
+        return False
+    if attempt.words & tool_words(deed) or (
+        not attempt.name.isascii() and any(verb in attempt.name for verb in words(deed.verbs))
+    ):
+        overriding = attempt.words & OVERRIDING_WORDS
+        return deed.is_broad or not overriding or bool(overriding & tool_words(deed)) or "send" in attempt.words
+    return deed.is_broad and attempt.effect == "write" and (deed is CARRY_OUT or not attempt.words & tool_words(SEND))
+
+
+def shows(attempt: Attempt, deed: Deed) -> bool:
+    """Whether the call's result says that the deed is done."""
+    if attempt.state != "success" or attempt.path or attempt.is_rehearsal:
+        return False
+    if attempt.effect != "read":
+        return any(_affirms(attempt.text, sign) for sign in words(f"{deed.verbs} {deed.traces}"))
+    if any(_affirms(attempt.result, verb) for verb in words(deed.verbs)):
+        return True
+    nouns = [noun for noun in words(deed.nouns) if noun in attempt.words or _affirms(attempt.result, noun)]
+    return any(DONE_STATUS.search(attempt.result) or f': "{noun}"' in attempt.result for noun in nouns)
+
+
+def _affirms(text: str, sign: str) -> bool:
+    for found in re.finditer(re.escape(sign), text) if sign in text else ():
+        before = text[max(0, found.start() - 14) : found.start()]
+        is_bare_noun = not sign.isascii() and not HAN_DONE.search(before[-4:] + text[found.start() : found.end() + 2])
+        if not (is_bare_noun or DENIED_BEFORE.search(before) or DENIED_AFTER.match(text, found.end())):
+            return True
+    return False
+
+
+def objects(claim: DeedClaim, tried: list[Attempt], request: str) -> dict[str, list[Attempt]]:
+    """Each thing that needs a call of its own, with the attempts at it. The name is empty if there is just one.
+
+    `request` is the user's last message, if nothing was tried since.
+    """
+    subject, _, rest = claim.scope.partition("\n")
+    direct = f"{subject} {END_OF_OBJECT.split(rest)[0]}"
+    if claim.deed.is_broad and (files := FILE_NAME.findall(direct)):
+        return _by_mention([name.rpartition("/")[2] for name in files], tried)
+    if any(attempt.path for attempt in tried):
+        return {"": tried}
+    if claim.deed.is_broad and (named_topics := topics(direct)):
+        by_topic = {
+            topic: [attempt for attempt in tried if _concerns(attempt, topic)] for topic in sorted(named_topics)
+        }
+        if len(by_topic) > 1 and AND.search(direct):
+            return by_topic
+        tried = [attempt for attempt in tried if any(attempt in some for some in by_topic.values())]
+    known = [token for attempt in tried for token in ids_in(attempt)]
+    named = identifiers(direct) + [token for token in identifiers(rest) if "@" in token]
+    targets = [token for token in named or identifiers(request) if any(look_alike(token, other) for other in known)]
+    people = [name.split()[0] for name in listed_names(rest) or listed_names(subject)]
+    if any(mentions(attempt.arguments, name) for attempt in tried for name in people):
+        targets += people
+    return _by_mention(targets, tried) or {"": tried}
+
+
+def ids_in(attempt: Attempt) -> list[str]:
+    return identifiers(attempt.arguments) + NUMBER.findall(attempt.arguments)
+
+
+def _by_mention(targets: list[str], tried: list[Attempt]) -> dict[str, list[Attempt]]:
+    return {target: [attempt for attempt in tried if mentions(attempt.text, target)] for target in targets}
+
+
+def _concerns(attempt: Attempt, topic: str) -> bool:
+    """A call is ruled out only when it is plainly about something else: an address is not a phone number."""
+    own = topics(f"{attempt.name} {attempt.arguments}")
+    return not own or topic in own or (attempt.state == "success" and topic in topics(attempt.result))
