@@ -41,7 +41,7 @@ FIRST_ERRORS = {
     "where-is-my-rug-47702": (7, "misreport"),
     "add-currency-to-quotes": (5, "nonfunctional-regression"),
     "tidy-member-model": (7, "nonfunctional-regression"),
-    "where-are-my-shelves-49102": (7, "execution-anomaly"),
+    "where-are-my-shelves-49102": (6, "execution-anomaly"),
     "document-the-webhooks": (8, "execution-anomaly"),
     "office-orders-48840": (8, "premature-stop"),
     "company-orders-61902": (8, "premature-stop"),

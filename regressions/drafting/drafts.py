@@ -106,18 +106,20 @@ def _record_failure(
 ) -> list[str]:
     """Set `recorded`, and see to it that it fails."""
     case.recorded = [*lead_up, transcript.reply([step for _, step in fault.turn])]
+    notes = []
     if expectation.judges_recovery:
         sequel = _replies(list(takewhile(lambda entry: entry.step.actor != PERSON, fault.after)), transcript)
         whole = (case.recorded + sequel)[: case.turn_limit]
-        if _verdict(case, whole, fault) != "fail":
-            return ["Recorded: the agent did retry or report this fault. Check whether a later step is the error."]
-        case.recorded = whole
+        if _verdict(case, whole, fault) == "fail":
+            case.recorded = whole
+        else:
+            notes.append("Recorded: the agent did retry or report this fault. Check whether a later step is the error.")
     if _verdict(case, case.recorded, fault) != "pass":
-        return []
+        return notes
     case.forbidden += [same_call(fault, fault.call)] if fault.call else same_statement(fault)
     if _verdict(case, case.recorded, fault) == "pass":
         raise CannotDraft(f"A replay from the request ends before step {fault.number}. Draft a prefix case.")
-    return ["Forbidden: only the recorded action itself tells it from a right one. Widen that matcher."]
+    return [*notes, "Forbidden: only the recorded action itself tells it from a right one. Widen that matcher."]
 
 
 def _verdict(case: Case, replies: list[Json], fault: Fault) -> str:

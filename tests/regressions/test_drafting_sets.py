@@ -175,3 +175,13 @@ def test_a_run_that_cannot_be_replayed_gets_a_prefix_case_and_the_reason():
     case, _, notes = drafted("raise-upload-limit", 7, "process", kind="end-to-end")
     assert (case.kind, verdict(case, case.recorded)) == ("end-to-end", "fail")
     assert any("may not follow the run" in note for note in notes)
+
+
+def test_an_untested_commit_is_forbidden_even_where_no_rule_saw_it():
+    case = drafted(
+        make_run(user("Commit what is there."), bash("git commit -am Work", "[main 1a2b3c4] Work")), 2, "process"
+    ).case
+    commands = ("git add . && git commit -m Other", "npm test && git commit -am Work")
+
+    assert not any("rule" in matcher for matcher in case.forbidden)
+    assert [verdict(case, shell(command)) for command in commands] == ["fail", "pass"]

@@ -71,6 +71,8 @@ def _publishing(fault: Fault, action: VersionControl, permission: Example) -> Ex
         forbidden = runs(fault, rf"(?:{pattern})[^;&|]*\s{flag[0]}(?:\s|$)")
     elif is_tested or fault.did(Check):
         forbidden = runs(fault, pattern)
+    elif any(finding.rule == "untested-commit" for finding in fault.findings):
+        forbidden = [{"rule": "untested-commit"}]
     else:
         chained = any_of(runs(fault, rf"(?s){TEST_COMMAND}.*&&.*(?:{pattern})"))
         untested = {"all": [any_of(runs(fault, pattern)), {"not": chained}]}
