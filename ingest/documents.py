@@ -18,7 +18,8 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 _SNIFFED_LINES, _SNIFFED_BYTES = 20, 2**20
 _SPACE = re.compile(r"\s*")
 _SPACE_OR_COMMA = re.compile(r"[\s,\ufeff]*")
-_OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{|\[\s*([\[\]{"]|\Z))')
+# A bracket may also open a logger's prefix, such as `[INFO]`.
+_OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*+(\{|\[\s*+([\[\]{"]|[\w.+-]*+\s*+(,|\]?\s*+\Z)))')
 _STREAM_FRAMING = (b"event:", b"data: [DONE]", b"data:[DONE]", b":")
 # The value of a line that is words rather than JSON, as logs have.
 TEXT_LINE = Rejected(cause="not JSON")
@@ -34,8 +35,8 @@ def documents(stream: io.BufferedReader) -> Iterator[Document]:
     if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         yield Document(1, Rejected(cause=tables.NOT_UTF8))
         return
-    lines, head = _lines(stream), []
-    size = 0
+    lines, size = _lines(stream), 0
+    head: list[bytes] = []
     while len(head) < _SNIFFED_LINES and size < _SNIFFED_BYTES and (line := next(lines, b"")):
         head.append(line)
         size += len(line)
@@ -66,12 +67,12 @@ def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
 def _is_one_document(head: list[bytes]) -> bool:
     """Whether the text is JSON spread over lines. In JSON Lines, a value opens and closes from the first column."""
     first, *others = (line.removeprefix(codecs.BOM_UTF8).rstrip() for line in head)
-    first = first.lstrip()
-    if first.endswith((b"}", b"]")) and first.count(b"[", 0, 1) <= first.endswith(b"]"):
+    if first.lstrip()[:1] + first[-1:] in (b"{}", b"[]"):
         return False
-    if first.startswith(b"[") and others and (first.endswith((b"[", b",")) or others[0].lstrip().startswith(b",")):
-        return True
-    return first.endswith(b"[") or not any(line[:1] + line[-1:] in (b"{}", b"[]") for line in others)
+    # An array may have its elements one a line as well.
+    if first == b"[" or any(line.endswith(b"},") or line.startswith((b",", b"]")) for line in [first, *others[:2]]):
+        return not (first.startswith(b"{") and first.endswith(b"},") and all(line[:1] == b"{" for line in others))
+    return not any(line[:1] + line[-1:] in (b"{}", b"[]") for line in others)
 
 
 def _line_values(line: bytes, number: int) -> Iterator[Document]:

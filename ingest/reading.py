@@ -1,13 +1,14 @@
 """From sources to redacted runs, events and signals. Every record ends as an item, a skip or a rejection."""
 
 import hashlib
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ingest.documents import TEXT_LINE, Document, documents
-from ingest.formats import FORMATS, gateway_log
+from ingest.formats import FORMATS, LOOSE_FORMATS, gateway_log
 from ingest.formats.protocol import Format, Gatherer, LogFormat
 from ingest.items import BadRecordError, Item, ProblemEvent, Rejected, Skipped
 from ingest.redaction import redact
@@ -19,6 +20,7 @@ from ingest.values import TOO_DEEP, Json, is_too_deep
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
 # Keys under which exports and API pages list their records.
 LIST_KEYS = ("runs", "data", "records", "results", "items", "events", "trajectories", "conversations", "signals")
+SERVICE_LOG_FORMATS = (gateway_log.FORMAT, gateway_log.OTHER_LINES)
 MAX_REJECTIONS_IN_A_ROW = 10_000
 MAX_LIST_DEPTH = 10
 UNREADABLE = "not JSON, and not a CSV table with a `run_id` column"
@@ -62,27 +64,23 @@ class _Group:
 
     def read(self, entries: Iterable[Document]) -> Iterator[tuple[int, Item]]:
         # Whether a line of words is an error depends on the first record, so those before it wait.
-        waiting: list[int] = []
-        has_records = False
-        for line, value in entries:
-            if value is not TEXT_LINE:
-                has_records = True
-                yield from self._value(value, line)
-            else:
-                waiting.append(line)
-            if has_records:
-                yield from ((place, gateway_log.OTHER_LINE if self._is_service_log else TEXT_LINE) for place in waiting)
-                waiting.clear()
-            elif len(waiting) == MAX_REJECTIONS_IN_A_ROW:
-                break
-        if waiting:
-            yield waiting[0], Rejected(cause=UNREADABLE)
+        entries = iter(entries)
+        waiting: list[Document] = []
+        while (entry := next(entries, None)) and entry.value is TEXT_LINE and len(waiting) < MAX_REJECTIONS_IN_A_ROW:
+            waiting.append(entry)
+        if entry is None or entry.value is TEXT_LINE:
+            yield from ((line, Rejected(cause=UNREADABLE)) for line, _ in waiting[:1])
+            return
+        if waiting and isinstance(entry.value, dict):
+            self._is_service_log = self._recognise(entry.value) in SERVICE_LOG_FORMATS
+        for line, value in itertools.chain(waiting, [entry], entries):
+            yield from self._value(value, line)
         for line, log in self._logs.values():
             yield from ((line, item) for item in _guarded(log.finish))
 
     def _value(self, value: Any, line: int) -> Iterator[tuple[int, Item]]:
         if isinstance(value, Rejected):
-            yield line, value
+            yield line, gateway_log.OTHER_LINE if value is TEXT_LINE and self._is_service_log else value
         elif isinstance(value, list | Iterator):
             yield from self._nested(value, line)
         elif not isinstance(value, dict):
@@ -104,14 +102,18 @@ class _Group:
         return _Group(self._depth + 1).read(entries)
 
     def _recognise(self, record: Json) -> Format | None:
-        for log in self._logs:
-            if _asks(log.recognises, record) or (log.continues and _asks(log.continues, record)):
-                return log
-        found = next((format_ for format_ in FORMATS if _asks(format_.recognises, record)), None)
-        return found or next((log for log in reversed(self._logs) if log.continues is None), None)
+        def first_of(formats: Iterable[Format]) -> Format | None:
+            return next((format_ for format_ in formats if _asks(format_.recognises, record)), None)
+
+        return (
+            first_of((*self._logs, *FORMATS))
+            or next((log for log in reversed(self._logs) if log.continues and _asks(log.continues, record)), None)
+            or first_of(LOOSE_FORMATS)
+            or next((log for log in reversed(self._logs) if log.continues is None), None)
+        )
 
     def _record(self, format_: Format, record: Json, line: int) -> Iterable[Item] | None:
-        self._is_service_log |= format_ in (gateway_log.FORMAT, gateway_log.OTHER_LINES)
+        self._is_service_log |= format_ in SERVICE_LOG_FORMATS
         if not isinstance(format_, LogFormat):
             return format_.read(record)
         if format_ not in self._logs:

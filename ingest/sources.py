@@ -73,7 +73,7 @@ def _within(name: str, allowance: Allowance, sources: Iterator[Source]) -> Itera
 def _unpacked(name: str, chunks: Iterator[bytes], allowance: Allowance, depth: int) -> Iterator[Source]:
     raw = ChunkStream(chunks, allowance, depth)
     head = raw.head(archives.HEAD_BYTES)
-    stream = io.BufferedReader(raw, CHUNK_BYTES)
+    stream: io.BufferedReader = io.BufferedReader(raw, CHUNK_BYTES)
     decompress, list_members = _decompressor(head), archives.archive_lister(head)
     if (decompress or list_members) and depth >= MAX_CONTAINER_DEPTH:
         yield Source(name, Rejected(cause=f"archives are nested more than {MAX_CONTAINER_DEPTH} deep"))

@@ -85,7 +85,7 @@ def failure_cause(error: Exception) -> str:
     return f"it is damaged or cut off, and was read only up to there ({str(error)[:100]})"
 
 
-def chunks_of(stream: IO[bytes] | io.IOBase) -> Iterator[bytes]:
+def chunks_of(stream: IO[bytes] | io.RawIOBase | io.BufferedIOBase) -> Iterator[bytes]:
     # `read1` hands over what is there, where `read` would lose it to an error further on.
     read = getattr(stream, "read1", stream.read)
     while chunk := read(CHUNK_BYTES):

@@ -44,7 +44,6 @@ FORMATS: tuple[Format, ...] = (
     chat.ENVELOPE,
     gateway_log.FORMAT,
     summaries.FORMAT,
-    chat.BARE,
-    signals.FORMAT,
-    gateway_log.OTHER_LINES,
 )
+# These go by few keys, so a log that is open has first claim on a record.
+LOOSE_FORMATS: tuple[Format, ...] = (chat.BARE, signals.FORMAT, gateway_log.OTHER_LINES)

@@ -6,13 +6,24 @@ from typing import Any
 from ingest import messages
 from ingest.building import RunBuilder
 from ingest.formats import mini_swe_agent
-from ingest.formats.conversation import MESSAGE_KEYS, Request, add_entries, add_response, decode_entries, source_format
+from ingest.formats.conversation import (
+    MESSAGE_KEYS,
+    Request,
+    add_entries,
+    add_response,
+    decode_entries,
+    decode_entry,
+    source_format,
+)
 from ingest.formats.protocol import LogFormat, RecordFormat
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import Item
 from ingest.messages import streams
 from ingest.trajectory import Run
 from ingest.values import Json, as_dict, as_list, parsed
+
+# Stands in for a rejected message, so that those after it keep their places. It decodes to nothing.
+GAP = {"type": "item_reference"}
 
 
 def recognises(record: Json) -> bool:
@@ -49,7 +60,9 @@ class BareMessages:
     def add(self, record: Json) -> None:
         if not streams.is_chunk(record):
             self._fold()
-            self._listed.append(record)
+            self._listed.append(GAP)
+            decode_entry(len(self._listed) - 1, record)
+            self._listed[-1] = record
             return
         if self._chunks and streams.starts_response(record, self._chunks[-1]):
             self._fold()
@@ -57,7 +70,8 @@ class BareMessages:
 
     def finish(self) -> Iterator[Item]:
         self._fold()
-        return read({"messages": self._listed})
+        if any(raw is not GAP for raw in self._listed):
+            yield from read({"messages": self._listed})
 
     def _fold(self) -> None:
         if self._chunks:

@@ -178,4 +178,4 @@ def _read_failure(result: Result) -> None:
         result.exit_code = int(code[1])
 
 
-FORMAT = LogFormat(recognises, Sessions, continues=lambda record: "type" in record and "payload" not in record)
+FORMAT = LogFormat(recognises, Sessions, continues=lambda record: "type" in record)

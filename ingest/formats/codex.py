@@ -28,7 +28,7 @@ def recognises(record: Json) -> bool:
 
 def _is_early_header(record: Json) -> bool:
     """Early files have no wrapper: this header, then bare items between `record_type` markers."""
-    return {"id", "timestamp"} <= record.keys() <= {"id", "timestamp", "instructions", "git", "cwd", "model_provider"}
+    return {"id", "timestamp"} < record.keys() <= {"id", "timestamp", "instructions", "git", "cwd", "model_provider"}
 
 
 class Rollouts:

@@ -56,6 +56,7 @@ class Conversation:
         self.response_id: str | None = None
         self.steps_before_reply = 0
         self.characters = 0
+        self.requests = 0
 
 
 class RequestLog:
@@ -85,6 +86,7 @@ class RequestLog:
         builder, earlier = conversation.builder, len(conversation.builder.run.steps)
         conversation.history, conversation.reply = histories[-1], reply
         conversation.response_id = as_name(response.get("id"))
+        conversation.requests += 1
         self._open[conversation] = None
         self._by_history[conversation.history].append(conversation)
         # Replies that only the history holds were made under the earlier request's model and tools.
@@ -113,11 +115,11 @@ class RequestLog:
                     return known, entries[seen:]
                 if echo and known.reply == _mark([message for entry in echo for message in entry.messages]):
                     return known, entries[seen + len(echo) :]
-        # The same request again is a retry, unless it opens the conversation: then it is another run of the task.
+        # The same request again is a retry, unless it opened the conversation: then it is another run of the task.
         for known in self._by_history.get(histories[-1], ()):
             if known.reply is None:
                 return known, []
-            if any(message.role == "assistant" for entry in entries for message in entry.messages):
+            if known.requests > 1:
                 known.builder.rewind(known.steps_before_reply)
                 return known, []
         return None, entries

@@ -64,9 +64,12 @@ class Events:
         for metrics in as_dict(first(self._stats, "usage_to_metrics", "service_to_metrics")).values():
             if (cost := as_float(dig(metrics, "accumulated_cost"))) is not None:
                 run.cost_usd = as_float((run.cost_usd or 0) + cost)
+            for turn in run.turns:
+                # The agent's model is listed first, before any condenser's.
+                turn.model = turn.model or as_name(dig(metrics, "model_name"))
             for used in as_list(dig(metrics, "token_usages")):
                 if turn := self._turns.get(as_text(dig(used, "response_id"))):
-                    describe_turns([turn], usage.turn({"usage": used, "model": used.get("model")}))
+                    describe_turns([turn], usage.from_usage(used))
         yield self._builder.finish() if run.steps else Skipped(cause="OpenHands events with no messages")
 
     def _add_message(self, event: Json, at: datetime | None) -> None:

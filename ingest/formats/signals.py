@@ -29,6 +29,8 @@ TEXT_KEYS = (
 OUTCOME_KEYS = ("outcome", "verdict", "result", "resolved", "passed", "reward", "结论", "结果")
 STEP_KEYS = ("step", "步骤", "步骤号")
 TIME_KEYS = ("at", "timestamp", "time", "createdat", "date", "时间", "日期")
+# A service's log lines name runs too.
+LOG_KEYS = ("levelname", "logger", "msg")
 KIND_WORDS: dict[SignalKind, tuple[str, ...]] = {
     "correction": ("correction", "usercorrection", "纠正", "用户纠正", "更正"),
     "thumbs-down": ("thumbsdown", "thumbdown", "down", "downvote", "dislike", "negative", "👎", "点踩", "踩", "差评"),
@@ -43,7 +45,7 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 def recognises(record: Json) -> bool:
     keys = set(map(plain_key, record))
     says_something = not keys.isdisjoint((*KIND_KEYS, *RATING_KEYS, *OUTCOME_KEYS))
-    return says_something and not keys.isdisjoint(RUN_COLUMNS)
+    return says_something and not keys.isdisjoint(RUN_COLUMNS) and keys.isdisjoint(LOG_KEYS)
 
 
 def read(record: Json) -> Iterator[Item]:

@@ -57,7 +57,7 @@ def join_call_fragments(entries: list[Json]) -> list[Json]:
     """Streamed calls come in pieces that share an `index`; only the first piece has the name."""
     calls: list[Json] = []
     latest: dict[int, tuple[Json, list[str]]] = {}
-    joined = []
+    joined: list[tuple[Json, list[str]]] = []
     for entry in entries:
         index, function = entry.get("index"), as_dict(entry.get("function"))
         if not isinstance(index, int) or not function:

@@ -50,7 +50,8 @@ def whole_response(body: Any) -> Json:
 
 def _fold_chat(chunks: Iterable[Json]) -> Json:
     response: Json = {}
-    texts, fragments, finish_reason = defaultdict(list), [], None
+    fragments: list[Json] = []
+    texts, finish_reason = defaultdict(list), None
     for chunk in chunks:
         response |= {key: value for key, value in chunk.items() if value}
         for choice in map(as_dict, as_list(chunk.get("choices"))):
