@@ -13,10 +13,10 @@ from ingest.formats.traces import events, flattened, payloads, tool_spans
 from ingest.formats.traces.pack import Entry, Kind, ModelUse, Pack, Span, to_json
 from ingest.formats.traces.recorded import RecordedSpan
 from ingest.items import BadRecordError
-from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, first, parsed
+from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, as_text, first, parsed
 
 T = TypeVar("T")
-_SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+_SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
 _STOP_REASON = re.compile(r'"(?:finish_reason|stop_reason|finishReason)": ?"([\w-]{1,40})"')
 # Thoughts that the flattened attributes leave out.
 _THOUGHT = re.compile(r'"(?:reasoning_content|reasoning|thinking)": ?"[^"]|"summary_text"|"thought": ?true')
@@ -80,7 +80,7 @@ def _kind(attributes: Json) -> Kind:
     if attributes.get("gen_ai.tool.name") in keys.SUMMARY_TOOLS or attributes.get("tool.name") in keys.SUMMARY_TOOLS:
         return "chain"
     for key in keys.KIND_KEYS:
-        if key in attributes and (kind := keys.KINDS.get(str(attributes[key]).strip('"').lower())):
+        if key in attributes and (kind := keys.KINDS.get(str(attributes[key]).lower())):
             return kind
     return next((kind for kind, told in keys.TELLING_KEYS.items() if first(attributes, *told) is not None), "other")
 
@@ -117,7 +117,7 @@ def _add_content(span: Span, attributes: Json, recorded: RecordedSpan, pack: Pac
         tools = payloads.request(parameters).tools
     if raw_reply and not (outputs and is_whole and not (isinstance(raw_reply, str) and _THOUGHT.search(raw_reply))):
         outputs = payloads.reply(raw_reply, of_agent=of_agent) or outputs
-    if not inputs or inputs[0].message.role != "system":
+    if not inputs or inputs[0].message.kind != "system":
         inputs = payloads.system(first(attributes, *keys.SYSTEM)) + inputs
     span.inputs, span.outputs = pack.add_messages(inputs), pack.add_messages(outputs or _vercel_reply(attributes))
     span.model = _model_use(attributes, raw_reply)
@@ -129,7 +129,7 @@ def _add_content(span: Span, attributes: Json, recorded: RecordedSpan, pack: Pac
 def _pydantic_tools(attributes: Json) -> list[Any] | None:
     parameters = as_dict(parsed(attributes.get("model_request_parameters")))
     return (
-        [*parameters["function_tools"], *(parameters.get("output_tools") or ())]
+        as_list(parameters["function_tools"]) + as_list(parameters.get("output_tools"))
         if "function_tools" in parameters
         else None
     )

@@ -5,7 +5,7 @@ from ingest.formats.traces.pack import Kind
 # `openinference.span.kind` comes first, since Langfuse and LangSmith records are also given their kind under it.
 KIND_KEYS = (
     "openinference.span.kind", "ai.operationId", "gen_ai.operation.name", "langfuse.observation.type",
-    "langsmith.span.kind", "gen_ai.span.kind", "traceloop.span.kind", "llm.request.type", "mlflow.spanType",
+    "langsmith.span.kind", "gen_ai.span.kind", "traceloop.span.kind", "llm.request.type",
 )  # fmt: skip
 _KIND_WORDS: dict[Kind, tuple[str, ...]] = {
     "model": (
@@ -38,10 +38,10 @@ SUMMARY_TOOLS = ("(merged tools)", "(merged)")
 HIDDEN = ("__REDACTED__", "<not specified>", "<not serializable>")
 
 _INPUT = (
-    "input.value", "langfuse.observation.input", "traceloop.entity.input", "mlflow.spanInputs", "gen_ai.prompt",
+    "input.value", "langfuse.observation.input", "traceloop.entity.input", "gen_ai.prompt",
 )  # fmt: skip
 _OUTPUT = (
-    "output.value", "langfuse.observation.output", "traceloop.entity.output", "mlflow.spanOutputs",
+    "output.value", "langfuse.observation.output", "traceloop.entity.output",
     "gen_ai.completion", "gen_ai.output",
 )  # fmt: skip
 REQUEST = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "ai.prompt", *_INPUT)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ingest.formats.traces import payloads
 from ingest.formats.traces.recorded import Event
-from ingest.values import Json, as_dict, as_text, first, parsed
+from ingest.values import Json, as_dict, as_list, as_text, first, parsed
 
 MESSAGE_ROLES = {
     "gen_ai.system.message": "system",
@@ -20,8 +20,7 @@ BEDROCK_BLOCKS = frozenset(("text", "toolUse", "toolResult", "reasoningContent",
 
 def listed_in(attributes: Json) -> list[Event]:
     """Logfire keeps a span's events in an attribute."""
-    listed = parsed(attributes.get("events"))
-    members = map(as_dict, listed if isinstance(listed, list) else [])
+    members = map(as_dict, as_list(parsed(attributes.get("events"))))
     return [Event(as_text(member.get("event.name")), 0, member) for member in members]
 
 

@@ -80,7 +80,7 @@ def _message(group: tuple[str, ...]) -> Json | None:
     calls: dict[int, Json] = defaultdict(dict)
     parts: dict[int, Json] = defaultdict(dict)
     for field, value in _fields(group).items():
-        if value in HIDDEN:
+        if value in HIDDEN and "arguments" not in field:
             continue
         if match := _MEMBER.fullmatch(field):
             (calls if match[1] == "tool_calls" else parts)[int(match[2])][match[3] or "text"] = value

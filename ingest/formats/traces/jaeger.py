@@ -15,7 +15,7 @@ from ingest.formats.traces.recorded import (
     plausible,
     written_id,
 )
-from ingest.values import Json, as_dict, as_int, as_text, first
+from ingest.values import Json, as_dict, as_int, as_text, first, objects
 
 NAME = "jaeger"
 
@@ -31,7 +31,7 @@ def _traces(record: Json) -> list[Json]:
 
 def add(record: Json, batch: Batch) -> None:
     for trace in _traces(record):
-        batch.add(trace["spans"], partial(_span, as_dict(trace.get("processes"))))
+        batch.add(objects(trace, "spans"), partial(_span, as_dict(trace.get("processes"))))
 
 
 def _span(processes: Json, raw: Json) -> RecordedSpan:

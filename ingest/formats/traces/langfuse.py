@@ -9,7 +9,7 @@ from ingest.formats.traces import conventions, otlp
 from ingest.formats.traces.compacting import Batch
 from ingest.formats.traces.recorded import Event, RecordedSpan, named_id, nanoseconds
 from ingest.items import BadRecordError
-from ingest.values import DECODER, Json, as_dict, as_float, as_int, as_name, as_text, first, parsed
+from ingest.values import DECODER, Json, as_dict, as_float, as_int, as_list, as_name, as_text, first, parsed
 
 NAME = "langfuse"
 TYPES = (
@@ -54,14 +54,14 @@ def add(record: Json, batch: Batch) -> None:
             continue
         trace = _camel(as_dict(row.get("trace")) or row)
         # The list of traces gives only the ids of their observations.
-        listed = [member for member in row.get("observations") or trace.get("observations") or () if member]
+        listed = as_list(row.get("observations") or trace.get("observations"))
         observations = [member for member in listed if not isinstance(member, str)]
         batch.add(observations or [_as_observation(trace)], partial(_span, trace))
 
 
 def _as_observation(trace: Json) -> Json:
-    start, seconds = nanoseconds(trace.get("timestamp")), as_float(trace.get("latency"))
-    end = start and seconds and start + int(seconds * 1e9)
+    start, seconds = nanoseconds(trace.get("timestamp")), as_float(trace.get("latency")) or 0
+    end = start and start + (as_int(seconds * 1e6) or 0) * 1000
     return {"id": f"trace {trace.get('id')}", "type": "CHAIN", "startTime": start, "endTime": end}
 
 

@@ -9,7 +9,7 @@ from ingest.formats.traces.recorded import RecordedSpan, named_id, nanoseconds
 from ingest.items import BadRecordError
 from ingest.messages import usage
 from ingest.messages.frameworks import langchain
-from ingest.values import Json, as_dict, as_name, as_text, first, parsed
+from ingest.values import Json, as_dict, as_list, as_name, as_text, first, parsed
 
 NAME = "langsmith"
 LIST_KEYS = ("post", "patch", "runs")
@@ -22,11 +22,12 @@ def recognises(record: Json) -> bool:
 
 
 def _listed(record: Json) -> list[Any]:
-    return [run for key in LIST_KEYS if isinstance(record.get(key), list) for run in record[key]] or [record]
+    return [run for key in LIST_KEYS for run in as_list(record.get(key))] or [record]
 
 
 def _is_run(run: Json) -> bool:
-    return ("id" in run or "run_id" in run) and ("run_type" in run or "dotted_order" in run)
+    has_id = "id" in run or "run_id" in run
+    return has_id and ("run_type" in run or "dotted_order" in run) and "messages" not in run
 
 
 class Runs:
@@ -73,8 +74,7 @@ class Runs:
 
 def _with_children(run: Json) -> Iterator[Json]:
     yield run
-    children = run.get("child_runs")
-    for child in map(as_dict, children if isinstance(children, list) else []):
+    for child in map(as_dict, as_list(run.get("child_runs"))):
         inherited = {"parent_run_id": first(run, "id", "run_id"), "trace_id": run.get("trace_id")}
         yield from _with_children(child | {key: child.get(key) or value for key, value in inherited.items()})
 

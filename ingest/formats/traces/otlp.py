@@ -15,7 +15,7 @@ from ingest.formats.traces.recorded import (
     written_id,
 )
 from ingest.items import BadRecordError
-from ingest.values import Json, as_dict, as_int, as_text, first
+from ingest.values import Json, as_dict, as_int, as_list, as_text, first, objects
 
 NAME = "otlp"
 RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
@@ -50,11 +50,8 @@ def _scopes(request: Json) -> Iterator[tuple[Json, list[Any]]]:
             yield resource, spans
 
 
-def _objects(record: Json, keys: tuple[str, ...]) -> list[Json]:
-    listed = first(record, *keys) or []
-    if not isinstance(listed, list) or not all(isinstance(member, dict) for member in listed):
-        raise BadRecordError(f"`{keys[0]}` must be a list of objects")
-    return listed
+def _objects(record: Json, spellings: tuple[str, ...]) -> list[Json]:
+    return objects(record, next((key for key in spellings if key in record), spellings[0]))
 
 
 def _span(resource: Json, raw: Json) -> RecordedSpan:
@@ -104,8 +101,7 @@ def _value(typed: Any) -> Any:
         return typed["stringValue"]
     for kind, value in typed.items():
         if kind in ("arrayValue", "array_value"):
-            members = as_dict(value).get("values")
-            return list(map(_value, members)) if isinstance(members, list) else []
+            return list(map(_value, as_list(as_dict(value).get("values"))))
         if kind in ("kvlistValue", "kvlist_value"):
             return attributes(as_dict(value).get("values"))
         return as_int(value) if kind in ("intValue", "int_value") else value

@@ -2,6 +2,7 @@
 
 Keys are Python's own hashes. They are salted per process, so they say nothing about a text that was later redacted,
 and they only ever resolve a reference: whether two messages are the same is decided by their content.
+Keys and span ids are bytes, and classifying fields are named `id` and `kind`, because redaction leaves those alone.
 The structs are stored as arrays, so a new field goes last and has a default.
 """
 
@@ -14,7 +15,7 @@ import msgspec
 from ingest.messages.model import Message, Result, Role
 from ingest.trajectory import Call, ResultState
 
-Key = int
+Key = bytes
 # A `chain` is any other step of an agent framework; `other` is HTTP, database and similar work.
 Kind = Literal["model", "tool", "agent", "chain", "other"]
 
@@ -22,7 +23,7 @@ to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class PackedResult(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    call_id: str
+    id: str
     text: Key
     name: str = ""
     state: ResultState | None = None
@@ -43,7 +44,7 @@ class PackedCall(msgspec.Struct, frozen=True, array_like=True, omit_defaults=Tru
 
 
 class PackedMessage(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    role: Role
+    kind: Role
     text: Key
     calls: tuple[PackedCall, ...] = ()
     results: tuple[PackedResult, ...] = ()
@@ -69,12 +70,11 @@ class ModelUse(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 class ToolUse(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     arguments: Key | None = None
     result: Key | None = None
-    call_id: str = ""
+    id: str = ""
     failed: bool = False
 
 
 class Span(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
-    # Ids are bytes, which redaction leaves alone.
     id: bytes
     parent: bytes
     kind: Kind
@@ -106,7 +106,7 @@ class Entry(NamedTuple):
 class Pack(msgspec.Struct, array_like=True):
     """Some or all of the spans of one trace."""
 
-    trace_id: str
+    id: str
     format: str
     spans: list[Span] = []
     messages: dict[Key, PackedMessage] = {}
@@ -114,6 +114,10 @@ class Pack(msgspec.Struct, array_like=True):
     # System prompts and tool lists, which many traces have in common, in the order of `shared_keys`.
     shared: list[str] = []
     shared_keys: list[Key] = []
+
+    @property
+    def trace_id(self) -> str:
+        return self.id
 
     @property
     def span_ids(self) -> list[bytes]:
@@ -139,13 +143,13 @@ class Pack(msgspec.Struct, array_like=True):
     def add_text(self, text: str | None) -> Key | None:
         if text is None:
             return None
-        self.texts.setdefault(key := hash(text), text)
+        self.texts.setdefault(key := _key(text), text)
         return key
 
     def add_shared(self, text: str | None) -> Key | None:
         if text is None:
             return None
-        if (key := hash(text)) not in self.shared_keys:
+        if (key := _key(text)) not in self.shared_keys:
             self.shared_keys.append(key)
             self.shared.append(text)
         return key
@@ -154,7 +158,7 @@ class Pack(msgspec.Struct, array_like=True):
         for key, message, texts in entries:
             if key not in self.messages:
                 self.messages[key] = message
-                if message.role == "system":
+                if message.kind == "system":
                     for text in texts.values():
                         self.add_shared(text)
                 else:
@@ -162,11 +166,15 @@ class Pack(msgspec.Struct, array_like=True):
         return tuple([entry.key for entry in entries])
 
 
+def _key(content: str | PackedMessage) -> Key:
+    return hash(content).to_bytes(8, signed=True)
+
+
 def entry(message: Message) -> Entry:
     texts: dict[Key, str] = {}
 
     def keep(text: str) -> Key:
-        texts[key := hash(text)] = text
+        texts[key := _key(text)] = text
         return key
 
     def pack_call(call: Call) -> PackedCall:
@@ -194,4 +202,4 @@ def entry(message: Message) -> Entry:
         message.name,
         tuple(map(keep, message.media)),
     )
-    return Entry(hash(packed), packed, texts)
+    return Entry(_key(packed), packed, texts)

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 from ingest.formats.traces.pack import to_json
 from ingest.formats.traces.threads import Exchange
 from ingest.formats.traces.tree import Node
-from ingest.formats.traces.unpacking import Contents
+from ingest.formats.traces.unpacking import Contents, loaded
 from ingest.trajectory import Call
-from ingest.values import parsed
 
 # LangChain records a tool's input as Python's `repr` of it.
 MAX_LITERAL_LENGTH = 100_000
@@ -88,7 +87,7 @@ def _best(node: Node, requests: list[Request]) -> Request:
 
 
 def _call_id(node: Node) -> str:
-    return node.span.tool.call_id if node.span.tool else ""
+    return node.span.tool.id if node.span.tool else ""
 
 
 def _name(node: Node) -> str:
@@ -102,7 +101,7 @@ def _without_other_id(node: Node, requests: list[Request]) -> list[Request]:
 
 def arguments(text: str | None) -> dict[str, Any] | str | None:
     """A tool span's input as the model would have written it."""
-    value = _loaded(text)
+    value = _literal(text)
     match value:
         case {"args": [], "kwargs": dict() as named}:
             return named
@@ -110,16 +109,17 @@ def arguments(text: str | None) -> dict[str, Any] | str | None:
             value = only
         case {"input_str": _, "inputs": dict() as named}:
             return named
-        case {"input": inner} if len(value) == 1 and isinstance(inner := _loaded(inner), dict):
+        case {"input": inner} if len(value) == 1 and isinstance(inner := _literal(inner), dict):
             return inner
     return value if isinstance(value, dict | str) else text
 
 
-def _loaded(text: Any) -> Any:
-    value = parsed(text)
+def _literal(text: Any) -> Any:
+    """JSON, or the `repr` of a dictionary."""
+    value = loaded(text) if isinstance(text, str) else text
     if isinstance(value, str) and value.startswith("{'") and len(value) < MAX_LITERAL_LENGTH:
         try:
-            return parsed(to_json(ast.literal_eval(value)))
+            return loaded(to_json(ast.literal_eval(value)))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return value
     return value

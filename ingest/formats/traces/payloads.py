@@ -11,10 +11,9 @@ from ingest.formats.traces.memo import Memo
 from ingest.formats.traces.pack import Entry, entry, to_json
 from ingest.items import BadRecordError
 from ingest.messages import openai
-from ingest.messages.frameworks import langchain
 from ingest.messages.model import Message, Role
 from ingest.messages.parts import content, part_type
-from ingest.values import DECODER, Json, as_dict, as_text, first, parsed
+from ingest.values import DECODER, Json, as_dict, as_list, as_text, first, parsed
 
 HISTORY_KEYS = ("messages", "contents", "input", "prompt", "prompts")
 SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
@@ -58,9 +57,12 @@ def decoded(raw: Any) -> list[Entry]:
     if "blocks" in raw and "content" not in raw:
         raw = raw | {"content": raw["blocks"]}
     try:
-        return list(map(entry, messages.decode(raw)))
+        found = messages.decode(raw)
     except BadRecordError:
         return []
+    for call in (call for message in found for call in message.calls if call.arguments in HIDDEN):
+        call.arguments, call.malformed = None, False
+    return list(map(entry, found))
 
 
 def said(role: Role, text: str) -> list[Entry]:
@@ -82,8 +84,8 @@ def request(value: Any, *, of_agent: bool = False) -> Request:
         return Request([found for raw in value for found in _remembered(raw)], tool_list(offered) if offered else None)
     if not isinstance(value, dict):
         return Request(said("user", as_text(value)))
-    if _is_message(value):
-        return Request(decoded({key: _whole(member) for key, member in value.items()}))
+    if messages.is_message(value):
+        return Request(decoded(value))
     fields = value | as_dict(_whole(first(value, "config", "kwargs")))
     keys = HISTORY_KEYS + TASK_KEYS if of_agent else HISTORY_KEYS
     found = (request(fields[key], of_agent=of_agent) for key in keys if key in fields)
@@ -119,7 +121,7 @@ def _replies(body: Any, of_agent: bool) -> list[Any] | None:
         return _listed_replies(body)
     if not isinstance(body, dict):
         return None
-    if _is_message(body):
+    if messages.is_message(body):
         return [body]
     for key in ("generations", "candidates", "choices"):
         if isinstance(choices := body.get(key), list):
@@ -134,7 +136,7 @@ def _replies(body: Any, of_agent: bool) -> list[Any] | None:
 
 def _listed_replies(listed: list[Any]) -> list[Any] | None:
     members = [as_dict(member) for member in listed]
-    if any(map(_is_message, members)):
+    if any(map(messages.is_message, members)):
         return listed
     if members and all("toolName" in member or "tool.name" in member for member in members):
         return [{"role": "assistant", "tool_calls": vercel_calls(members)}]
@@ -150,7 +152,9 @@ def _first_choice(choices: list[Any]) -> list[Any]:
     fields = as_dict(choice)
     message = as_dict(first(fields, "message", "content", "delta"))
     if message or "text" in fields:
-        return [message if _is_message(message) else {"role": "assistant", "content": fields.get("text")} | message]
+        return [
+            message if messages.is_message(message) else {"role": "assistant", "content": fields.get("text")} | message
+        ]
     return []
 
 
@@ -163,7 +167,7 @@ def vercel_calls(listed: Any) -> list[Json]:
             "arguments": first(call, "input", "args", "tool.args", "arguments"),
             "function": call.get("function"),
         }
-        for call in map(as_dict, listed if isinstance(listed, list) else [])
+        for call in map(as_dict, as_list(listed))
     ]
 
 
@@ -194,11 +198,6 @@ def _tool_list(value: Any) -> str | None:
     return to_json(msgspec.to_builtins(messages.decode_tools(definitions)))
 
 
-def _is_message(raw: Json) -> bool:
-    kind = part_type(raw)
-    return "role" in raw or kind == "reasoning" or kind.endswith("_call") or langchain.recognises(raw)
-
-
 def _offered_tool(raw: Json) -> Json | None:
     """Langfuse's LangChain handler appends each tool's definition to the history, as a tool message."""
     body = raw.get("content")
@@ -216,13 +215,8 @@ def _opened(value: Any) -> Any:
         opened = _split(value)
     except (msgspec.MsgspecError, UnicodeError):
         return _whole(value) if is_raw else _complete_part(value)
-    return _whole(value) if is_raw and isinstance(opened, dict) else _typed(opened)
-
-
-def _typed(opened: Any) -> Any:
-    if isinstance(opened, dict) and not opened.keys().isdisjoint(("type", "role")):
-        return {key: _whole(member) for key, member in opened.items()}
-    return opened
+    may_be_message = isinstance(opened, dict) and not opened.keys().isdisjoint(("type", "role", "parts"))
+    return {key: _whole(member) for key, member in opened.items()} if may_be_message else opened
 
 
 def _whole(value: Any) -> Any:

@@ -33,14 +33,12 @@ def recognises(record: Json) -> bool:
 
 def _spans(record: Json) -> list[Any]:
     listed = first(record, "spans", "data")
-    if isinstance(listed, list):
-        return listed
-    # MLflow nests them one level deeper.
-    return _spans(listed) if isinstance(listed, dict) and "spans" in listed else [record]
+    return listed if isinstance(listed, list) else [record]
 
 
 def _is_span(raw: Json) -> bool:
-    if "name" not in raw:
+    # Log lines also carry a logger's name and the ids of the current span.
+    if "name" not in raw or raw.keys().isdisjoint(("attributes", *END_KEYS)):
         return False
     ids = _ids(raw)
     is_named = any(key in ids for key in SPAN_KEYS if key != "id") or ("id" in ids and "attributes" in raw)

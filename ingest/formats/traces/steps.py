@@ -136,7 +136,7 @@ class StepWriter:
                 steps.append(step)
         else:
             use = piece.node.span.tool or ToolUse()
-            call = Call(name=piece.node.span.name, id=use.call_id)
+            call = Call(name=piece.node.span.name, id=use.id)
             call.arguments = arguments(self._contents.text(use.arguments))
             turn_index = self._last_turns.get(thread)
             steps.append(Step(kind="tool", actor=actor or AGENT, call=call, thread=thread.name, turn=turn_index))
@@ -172,6 +172,11 @@ class StepWriter:
         if span.error is not None or use.failed:
             call.state, call.error_code = "failed", span.error_type or None
             call.result = call.result or span.error or None
+        elif call.malformed or call.arguments is None:
+            # The tool took them, so it was the record that cut them off, or the tool takes free text.
+            given = arguments(self._contents.text(use.arguments))
+            call.arguments = given if isinstance(given, dict) else call.arguments or given
+            call.malformed = False
 
 
 def _with_earlier_turns_as_context(

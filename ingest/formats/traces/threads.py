@@ -102,8 +102,8 @@ class Threads:
             is_retry = history == thread.history and thread.exchanges[-1].node.agent is node.agent
             if is_retry or _extends(history, thread.history) or _addition(history, thread.history):
                 return thread
-        unused = self._by_tool.get(node.tool)
-        return unused if unused and not unused.history and unused.actor == node.actor else None
+        latest = self._by_actor.get((node.tool, node.actor))
+        return latest if latest and (not latest.history or _addition(history, latest.history)) else None
 
 
 def _acts(thread: Thread) -> bool:

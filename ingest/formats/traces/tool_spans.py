@@ -23,7 +23,7 @@ def name(attributes: Json, span_name: str) -> str:
 
 
 def read(attributes: Json, pack: Pack) -> ToolUse:
-    use = ToolUse(call_id=as_name(first(attributes, *keys.TOOL_CALL_ID)) or "")
+    use = ToolUse(id=as_name(first(attributes, *keys.TOOL_CALL_ID)) or "")
     use.failed = attributes.get("gen_ai.tool.status") == "error"
     arguments, result = first(attributes, *keys.TOOL_ARGUMENTS), first(attributes, *keys.TOOL_RESULT)
     if arguments is None and (part := _part(attributes.get("gen_ai.input.messages"))):
@@ -58,7 +58,7 @@ def _unwrapped(result: Any, use: ToolUse) -> Any:
         return _unwrapped(body["output"], use)
     fields = langchain.fields(body)
     if "tool_call_id" in fields:
-        use.call_id = use.call_id or as_text(fields["tool_call_id"])
+        use.id = use.id or as_text(fields["tool_call_id"])
         use.failed |= fields.get("status") == "error"
         return content(fields.get("content"))[0]
     if isinstance(body.get("content"), list) and body.keys() <= RESULT_WRAPPER_KEYS:

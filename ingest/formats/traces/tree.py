@@ -86,8 +86,8 @@ def _repeats_wrapper(node: Node) -> bool:
     inner, outer = node.span, node.wrapper.span if node.wrapper else None
     if not (outer and outer.tool and inner.tool):
         return False
-    if inner.tool.call_id and outer.tool.call_id:
-        return inner.tool.call_id == outer.tool.call_id
+    if inner.tool.id and outer.tool.id:
+        return inner.tool.id == outer.tool.id
     return inner.name == outer.name
 
 
@@ -133,10 +133,10 @@ def _same_reply(one: Span, other: Span, contents: Contents) -> bool:
 
 
 def _same_run(one: Span, other: Span) -> bool:
-    if not (one.tool and other.tool and one.tool.call_id):
+    if not (one.tool and other.tool and one.tool.id):
         return False
     is_inside = other.end <= one.end and other.parent != one.parent
-    return is_inside and (one.name, one.tool.call_id) == (other.name, other.tool.call_id)
+    return is_inside and (one.name, one.tool.id) == (other.name, other.tool.id)
 
 
 def _gist(reply: list[Message]) -> list[object]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
 from ingest.formats.traces.pack import Key, Pack, PackedCall, PackedMessage, PackedResult, Span
 from ingest.messages.model import Message, Result
+from ingest.redaction.secrets import MARKER
 from ingest.trajectory import Call, Tool
-from ingest.values import Json, as_dict, parsed
+from ingest.values import MAX_DEPTH, Json, as_dict, is_too_deep, parsed
 
 
 class Contents:
@@ -16,8 +18,10 @@ class Contents:
         self._texts: dict[Key, str] = {}
         packed_messages: dict[Key, PackedMessage] = {}
         for pack in packs:
-            self._texts.update(pack.texts)
-            self._texts.update(zip(pack.shared_keys, pack.shared, strict=True))
+            for key, text in (*pack.texts.items(), *zip(pack.shared_keys, pack.shared, strict=True)):
+                # Packs are redacted apart, and a secret may have been recognised in only one of them.
+                if (other := self._texts.setdefault(key, text)) != text:
+                    self._texts[key] = max(text, other, key=lambda copy: (len(MARKER.findall(copy)), copy))
             packed_messages.update(pack.messages)
         self._messages = {key: self._message(packed) for key, packed in packed_messages.items()}
 
@@ -37,7 +41,7 @@ class Contents:
 
     def fullness(self, span: Span) -> tuple[int, int, str]:
         """Orders differing copies of a span by content alone, so that the same one is kept whichever came first."""
-        tool = span.tool and (self.text(span.tool.arguments), self.text(span.tool.result), span.tool.call_id)
+        tool = span.tool and (self.text(span.tool.arguments), self.text(span.tool.result), span.tool.id)
         model = span.model and (msgspec.structs.replace(span.model, tools=None), self.text(span.model.tools))
         plain = msgspec.structs.replace(span, facts=None, tool=None, model=None, inputs=(), outputs=())
         content = repr((self.messages(span.inputs + span.outputs), self.text(span.facts), tool, model, plain))
@@ -45,7 +49,7 @@ class Contents:
 
     def _message(self, packed: PackedMessage) -> Message:
         return Message(
-            role=packed.role,
+            role=packed.kind,
             name=packed.name,
             text=self._texts.get(packed.text, ""),
             thought=self.text(packed.thought) or "",
@@ -59,7 +63,7 @@ class Contents:
         return Call(
             name=packed.name,
             id=packed.id,
-            arguments=text if packed.is_text else parsed(text),
+            arguments=text if packed.is_text else loaded(text),
             malformed=packed.malformed,
             result=self.text(packed.result),
             state=packed.state,
@@ -67,7 +71,7 @@ class Contents:
 
     def _result(self, packed: PackedResult) -> Result:
         return Result(
-            call_id=packed.call_id,
+            call_id=packed.id,
             name=packed.name,
             text=self._texts.get(packed.text, ""),
             media=self._media(packed.media),
@@ -79,10 +83,17 @@ class Contents:
         return [self._texts[key] for key in keys if key in self._texts] if keys else []
 
 
+def loaded(text: str | None) -> Any:
+    """The JSON in a text. What is nested too deeply to redact or store stays text."""
+    value = parsed(text)
+    may_be_deep = text is not None and text.count("{") + text.count("[") > MAX_DEPTH
+    return text if may_be_deep and is_too_deep([value]) else value
+
+
 @lru_cache(maxsize=32)
 def _tools(text: str) -> list[Tool] | None:
     try:
-        return msgspec.convert(parsed(text), list[Tool])
+        return msgspec.convert(loaded(text), list[Tool])
     except msgspec.ValidationError:
         # A project's own redaction pattern can break the JSON.
         return None

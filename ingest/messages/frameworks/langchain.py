@@ -3,7 +3,7 @@
 from ingest.messages import anthropic, openai
 from ingest.messages.model import Dialect, Message, make_call
 from ingest.messages.parts import content, part_type
-from ingest.values import Json, as_dict, as_text, first
+from ingest.values import Json, as_dict, as_list, as_text, first
 
 ROLES = {
     "human": "user",
@@ -19,8 +19,7 @@ CALL_BLOCKS = ("tool_call", "tool_call_chunk", "invalid_tool_call", "function_ca
 
 def recognises(raw: Json) -> bool:
     if "role" in raw:
-        calls = raw.get("tool_calls")
-        has_args = isinstance(calls, list) and any("args" in as_dict(call) for call in calls)
+        has_args = any("args" in as_dict(call) for call in as_list(raw.get("tool_calls")))
         return has_args or "additional_kwargs" in raw or "invalid_tool_calls" in raw
     return _role(raw) is not None and ("content" in fields(raw) or "lc" in raw)
 
@@ -45,9 +44,7 @@ def decode(raw: Json) -> list[Message]:
         "function_call": extra.get("function_call"),
     }
     (message,) = anthropic.decode(plain) if anthropic.recognises(plain) else [openai.decode(plain)]
-    listed = [
-        call for key in ("tool_calls", "invalid_tool_calls") if isinstance(body.get(key), list) for call in body[key]
-    ]
+    listed = [call for key in ("tool_calls", "invalid_tool_calls") for call in as_list(body.get(key))]
     if listed:
         functions = [as_dict(call) | as_dict(as_dict(call).get("function")) for call in listed]
         message.calls = [
