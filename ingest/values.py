@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -18,7 +19,7 @@ OUTCOME_WORDS: dict[Outcome, tuple[str, ...]] = {
     "blocked": ("blocked", "被拦截"),
     "failed": ("failed", "failure", "fail", "error", "unresolved", "false", "失败", "未通过"),
 }
-_OUTCOMES = {word: outcome for outcome, words in OUTCOME_WORDS.items() for word in words}
+_OUTCOMES = {word.replace("_", ""): outcome for outcome, words in OUTCOME_WORDS.items() for word in words}
 _EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # Past this, a count of seconds would be beyond the year 5000, so the unit must be smaller.
@@ -27,7 +28,7 @@ _MAX_TIME_LENGTH = 80
 
 MAX_DEPTH = 100
 TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
-_KEY_FILLER = re.compile(r"[\s_.:：*\-\ufeff\ufe0f]+")
+_KEY_FILLER = re.compile(r"[\s_.:。*\-\ufeff\ufe0f]+")
 
 # NaN and the infinities become null, since neither database stores them.
 DECODER = json.JSONDecoder(
@@ -94,7 +95,7 @@ def is_too_deep(values: list[Any]) -> bool:
 
 def plain_key(name: str) -> str:
     """A column's name or a keyword, without the case, spaces and punctuation that people vary."""
-    return _KEY_FILLER.sub("", name).lower()
+    return _KEY_FILLER.sub("", unicodedata.normalize("NFKC", name)).lower()
 
 
 def as_text(value: Any) -> str:
@@ -129,7 +130,7 @@ def milliseconds(seconds: Any) -> float | None:
 
 
 def as_outcome(value: Any) -> Outcome:
-    return _OUTCOMES.get(str(value).strip().lower(), "unknown")
+    return _OUTCOMES.get(plain_key(str(value)), "unknown")
 
 
 def reward_outcome(value: Any) -> Outcome:

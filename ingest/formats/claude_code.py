@@ -60,8 +60,9 @@ class Sessions:
 class Session:
     def __init__(self) -> None:
         self.builder = RunBuilder(Run(format=NAME))
-        # By line: its thread, and how many steps the run had after it.
-        self._lines: dict[str, tuple[str, int]] = {}
+        # By the hash of a line's id, as there can be millions: its thread, and how many steps the run had after it.
+        self._lines: dict[int, tuple[str, int]] = {}
+        self._position = MAIN_THREAD, 0
         # By response id, since one response is split across lines.
         self._turns: dict[str, Turn] = {}
         # Set for a subagent's own file; empty where that file does not name the subagent.
@@ -69,7 +70,7 @@ class Session:
 
     def add(self, record: Json) -> None:
         run, line_id = self.builder.run, as_name(record.get("uuid"))
-        if line_id in self._lines:
+        if line_id and hash(line_id) in self._lines:
             return
         if not run.steps and record.get("isSidechain"):
             self._own_agent = as_name(record.get("agentId")) or ""
@@ -85,8 +86,10 @@ class Session:
             self._add_user_line(record, thread)
         else:
             self._add_note(record, thread)
+        if self._position != (thread, len(run.steps)):
+            self._position = thread, len(run.steps)
         if line_id:
-            self._lines[line_id] = thread, len(run.steps)
+            self._lines[hash(line_id)] = self._position
 
     def finish(self) -> Iterator[Item]:
         run = self.builder.finish()
@@ -110,7 +113,7 @@ class Session:
         agent = as_name(record.get("agentId")) or ""
         if not record.get("isSidechain") or agent == self._own_agent:
             return MAIN_THREAD
-        parent_thread, _ = self._lines.get(as_text(record.get("parentUuid")), (MAIN_THREAD, 0))
+        parent_thread, _ = self._lines.get(hash(as_text(record.get("parentUuid"))), (MAIN_THREAD, 0))
         return agent or parent_thread or f"subagent-{len(self.builder.run.steps) + 1}"
 
     def _add_reply(self, record: Json, thread: str) -> None:
@@ -145,7 +148,7 @@ class Session:
     def _follow_rewind(self, parent: str) -> None:
         """A prompt whose parent was already answered by another prompt replaces that one and all that followed."""
         steps = self.builder.run.steps
-        _, kept = self._lines.get(parent, (MAIN_THREAD, len(steps)))
+        _, kept = self._lines.get(hash(parent), (MAIN_THREAD, len(steps)))
         opening = itertools.takewhile(lambda step: step.kind == "user", steps[kept:])
         if any(step.actor == PERSON for step in opening):
             self.builder.rewind(kept)

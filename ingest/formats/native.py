@@ -7,7 +7,7 @@ import msgspec
 from ingest.formats.protocol import RecordFormat
 from ingest.items import BadRecordError
 from ingest.trajectory import Run
-from ingest.values import Json, as_text, as_time
+from ingest.values import Json, as_int, as_text, as_time
 
 VERSION = "firstfault.trajectory/1"
 NAME = "firstfault"
@@ -27,8 +27,8 @@ def read(record: Json) -> Iterator[Run]:
         raise BadRecordError(f"this release reads {VERSION}, not {record['format'][:40]}")
     fields = {key: value for key, value in record.items() if key not in (SOURCE_KEY, "$schema")}
     try:
-        run = msgspec.convert(fields | {"format": record.get(SOURCE_KEY, NAME)}, Run)
-    except msgspec.ValidationError as error:
+        run = msgspec.convert(fields | {"format": record.get(SOURCE_KEY) or NAME}, Run)
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise BadRecordError(str(error)[:300]) from error
     _check(run)
     run.started_at, run.ended_at = as_time(run.started_at), as_time(run.ended_at)
@@ -43,6 +43,8 @@ def _check(run: Run) -> None:
     for place, turn in enumerate(run.turns):
         if turn.toolset is not None and not 0 <= turn.toolset < len(run.toolsets):
             raise BadRecordError(f"`turns[{place}].toolset` is not an index into `toolsets`")
+        if any(count != as_int(count) for count in (turn.input_tokens, turn.cached_tokens, turn.output_tokens)):
+            raise BadRecordError(f"`turns[{place}]` has a token count that is too large to be one")
     for place, step in enumerate(run.steps):
         if step.turn is not None and not 0 <= step.turn < len(run.turns):
             raise BadRecordError(f"`steps[{place}].turn` is not an index into `turns`")

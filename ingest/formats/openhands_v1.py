@@ -68,8 +68,8 @@ class Events:
                 # The agent's model is listed first, before any condenser's.
                 turn.model = turn.model or as_name(dig(metrics, "model_name"))
             for used in as_list(dig(metrics, "token_usages")):
-                if turn := self._turns.get(as_text(dig(used, "response_id"))):
-                    describe_turns([turn], usage.from_usage(used))
+                if known := self._turns.get(as_text(dig(used, "response_id"))):
+                    describe_turns([known], usage.from_usage(used))
         yield self._builder.finish() if run.steps else Skipped(cause="OpenHands events with no messages")
 
     def _add_message(self, event: Json, at: datetime | None) -> None:

@@ -38,6 +38,7 @@ KIND_WORDS: dict[SignalKind, tuple[str, ...]] = {
     "verifier": ("verifier", "verification", "check", "posthoccheck", "验证", "验证器", "事后检查", "校验"),
 }
 PRAISE_WORDS = ("thumbsup", "thumbup", "up", "upvote", "like", "positive", "👍", "点赞", "赞", "好评")
+BLANK_CELLS = ("-", "n/a", "#n/a", "nan", "null")
 _KINDS = {word: kind for kind, words in KIND_WORDS.items() for word in words}
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 
@@ -49,7 +50,7 @@ def recognises(record: Json) -> bool:
 
 
 def read(record: Json) -> Iterator[Item]:
-    fields = {plain_key(key): value for key, value in record.items()}
+    fields = {plain_key(key): value for key, value in record.items() if as_text(value).lower() not in BLANK_CELLS}
     run_id = as_name(first(fields, *RUN_COLUMNS))
     if run_id is None:
         raise BadRecordError("a signal needs a `run_id`")

@@ -90,7 +90,7 @@ def _stage(entry: Json, place: int) -> StageEntry:
     }
     try:
         return msgspec.convert(fields, StageEntry)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise BadRecordError(f"timeline entry {place}: {error}") from error
 
 

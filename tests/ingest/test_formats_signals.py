@@ -20,6 +20,10 @@ ROW = ["007", "correction", '"不对, 是\n周五"', "3", "2026-03-14 09:30"]
         ({"run_id": "r", "resolved": False}, Signal(run_id="r", kind="verifier", outcome="failed")),
         ({"run_id": "r", "kind": "verifier", "reward": 1}, Signal(run_id="r", kind="verifier", outcome="succeeded")),
         ({"轨迹标识": "r", "类型": "投诉"}, Signal(run_id="r", kind="complaint")),
+        (
+            {"run_id": "r", "verdict": "Ｆａｉｌｅｄ.", "step": "n/a"},
+            Signal(run_id="r", kind="verifier", outcome="failed"),
+        ),
         ({"run_id": "r", "rating": "up"}, Skipped(cause="a thumbs-up")),
     ],
 )
