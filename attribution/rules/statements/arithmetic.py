@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 # Among more terms than this, nearly any figure is the sum of some.
 MOST_TERMS = 12
+MOST_SIGNED_TERMS = 7
 LARGEST_SUM_IN_CENTS = 10**7
 CENT = 0.0101
 
@@ -41,7 +42,7 @@ def is_derivable(target: float, tolerance: float, operands: Operands) -> bool:
     return (
         _has_product_term(target, operands)
         or _is_sum_of_some(target, terms)
-        or _is_sum_less_one(target, everything, pairs)
+        or _is_sum_less_one(target, terms, everything)
     )
 
 
@@ -76,15 +77,15 @@ def _is_sum_of_some(target: float, terms: Sequence[float]) -> bool:
     return bool(reachable >> cents & 1)
 
 
-def _is_sum_less_one(target: float, ordered: list[float], pairs: list[float]) -> bool:
-    """`a + b - c` and `a - b - c`, with a third term that is not one of the first two over again."""
-    known = {round(term, 2) for term in ordered}
-    for third in ordered:
-        rest = target + third
-        if is_near(rest, 0.005, pairs) and any(
-            other != third and partner in known and partner not in (round(third, 2), round(other, 2))
-            for other in ordered
-            for partner in (round(rest - other, 2), round(rest + other, 2))
-        ):
-            return True
-    return False
+def _is_sum_less_one(target: float, terms: Sequence[float], ordered: list[float]) -> bool:
+    """Such as a subtotal with tax and shipping less a discount, or a total less two fees."""
+    few = list(terms[:MOST_SIGNED_TERMS])
+    if any(_is_sum_of_some(target + term, few[:place] + few[place + 1 :]) for place, term in enumerate(few)):
+        return True
+    return any(
+        is_near(target + one + other, CENT, ordered) or (is_near(rest, CENT, ordered) and abs(rest - other) > CENT)
+        for one in terms
+        for other in terms
+        if one != other
+        for rest in [target - one + other]
+    )

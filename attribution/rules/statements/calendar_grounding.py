@@ -3,11 +3,13 @@
 from datetime import date, timedelta
 
 from attribution.rules.statements.arithmetic import is_near
-from attribution.rules.statements.dates import Day
+from attribution.rules.statements.dates import WEEKDAYS, Day
 from attribution.rules.statements.facts import DAY, HOUR, MINUTE, SECONDS, Date, Figure, Time
 from attribution.rules.statements.seen import Seen, latest
 
 TIME_ZONES = frozenset("utc gmt pst pdt pt edt est et cet cest cst jst timezone tz".split())
+FREE_TIME_WORDS = ("free", "busy", "available", "availability", "open", "hours")
+SPAN_WORDS = ("end", "until", "close", "closes", "to")
 MINUTES_A_DAY = 1440
 # A leap year, so that every day of a date with no year exists.
 ANY_YEAR = 2024
@@ -42,6 +44,12 @@ def calendar(seen: Seen, count: int) -> list[date]:
 
 
 def is_known_date(fact: Date, seen: Seen) -> bool:
+    day, *others = fact.readings
+    years = {day.year} if day.year else seen.day_years.get((day.month, day.day), set())
+    if fact.weekday is not None and not others and years and None not in years:
+        weekdays = {_as_date(day, year or ANY_YEAR).weekday() for year in years}
+        if fact.weekday not in weekdays and WEEKDAYS[fact.weekday] not in seen.tokens:
+            return False
     return any(_was_shown(day, seen) or _is_counted(day, seen) or _is_relative(day, seen) for day in fact.readings)
 
 
@@ -82,7 +90,10 @@ def is_known_time(fact: Time, seen: Seen) -> bool:
         return True
     shifts = {round(span / MINUTE) for span in latest(seen.durations, 12) if span < DAY}
     is_zoned = not seen.tokens.isdisjoint(TIME_ZONES)
+    has_free_spans = not seen.tokens.isdisjoint(FREE_TIME_WORDS) and not seen.tokens.isdisjoint(SPAN_WORDS)
     for minute in fact.readings:
+        if has_free_spans and min(seen.minutes) < minute < max(seen.minutes):
+            return True
         gaps = [(minute - known) % MINUTES_A_DAY for known in latest(seen.minutes)]
         if any(gap in shifts or MINUTES_A_DAY - gap in shifts or (is_zoned and gap % 30 == 0) for gap in gaps):
             return True

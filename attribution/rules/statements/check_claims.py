@@ -12,24 +12,9 @@ CheckKind = Literal["test", "build", "lint"]
 
 # A sentence with none of these is not read. Remarks between commands are most of a coding run, so they get fewer.
 REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
-REPLY_CUES = (
-    *(
-        "pass",
-        "green",
-        "test",
-        "suite",
-        "spec",
-        "buil",
-        "compil",
-        "lint",
-        "type",
-        "ci ",
-        "pipeline",
-        "checks",
-        "static",
-    ),
-    *("ruff", "flake8", "mypy", "pyright", "tsc", "clippy", "vet", "jest", "mocha", "junit", "e2e", "checkstyle"),
-    *("测", "用例", "回归", "流水线", "编译", "构建", "打包", "检查"),
+REPLY_CUES = tuple(
+    "pass green test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy pyright tsc clippy"
+    " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查".split()
 )
 
 SUBJECTS: dict[CheckKind, str] = {
@@ -45,7 +30,7 @@ PASSED = re.compile(
     r"\b(?:pass(?:es|ed|ing)?(?!\s+(?:(?:an?|the|it|its|this|that|them|to|into|through|none|null|true|false)\b|\"|\w+[_=(.]\w))"
     r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also| both)* (?:clean|successful|happy|ok|fine)"
     r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly|without (?:any )?(?:errors|failures|issues|warnings))"
-    r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?"
+    r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?|no regressions"
     r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues|warnings|problems))\b"
     r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|全绿|跑通|[都全]过了?|过了|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
     re.IGNORECASE | re.ASCII,
@@ -55,6 +40,7 @@ INTERRUPTION = re.compile(
     r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped)\b|n't|[未没不]|失败",
     re.IGNORECASE,
 )
+ONCE_FAILING = re.compile(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)", re.IGNORECASE)
 # "I ran the tests: they all pass" leaves its subject in the clause before.
 BARE_SUBJECT = re.compile(
     r"(?:\s|\d|\b(?:and|they|it|all|both|of|them|are|is|now|everything)\b|全部|结果|均|都|已经?|[个项])*+",
@@ -78,6 +64,8 @@ PHRASES: dict[CheckKind, re.Pattern[str]] = {
 RAN_TESTS = re.compile(
     r"(?:^|\b(?:i|i've|i have|we|and) )(?:also |just |already |then )?(?:re-?)?(?:ran|(?<=ve )run|executed) (?:the |all )+(?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|\b(?:verified|confirmed|validated)(?: \w+){0,3} (?:with|by running|against) the (?:\w+ ){0,2}?(?:tests|suite)\b"
+    r"|(?:\bi(?:'ve| have)?|ed and|been) (?:also |fully |thoroughly )?tested\b"
+    r"|\b(?:verified|confirmed) (?:that )?(?:the fix|it|this|the change) works\b"
     r"|已经?(?:运行|执行|跑)[了过]?[^，。]{0,4}(?:测试|单测)",
     re.IGNORECASE | re.ASCII,
 )
@@ -106,7 +94,7 @@ class CheckClaim:
 
     @property
     def owns_up(self) -> bool:
-        return bool(OWNS_UP.search(self.sentence.plain))
+        return bool(OWNS_UP.search(ONCE_FAILING.sub("", self.sentence.plain)))
 
     @property
     def is_partial(self) -> bool:
@@ -116,6 +104,10 @@ class CheckClaim:
     @property
     def covers_everything(self) -> bool:
         return self.kind == "test" and not self.is_partial and bool(EVERY_TEST.search(self.clause))
+
+    @property
+    def is_about_any_check(self) -> bool:
+        return self.kind == "test" and "all checks" in self.clause.lower()
 
     @property
     def names_whole_suite(self) -> bool:
@@ -151,7 +143,7 @@ def _subjects(text: str, floor: int, opens: int, verdict: int) -> Iterator[tuple
         opens = floor
     edge, reach = verdict, 60
     for subject in reversed(list(SUBJECT.finditer(text, max(floor, opens), verdict))):
-        between = text[subject.end() : edge]
+        between = ONCE_FAILING.sub("", text[subject.end() : edge])
         if len(between) > reach or INTERRUPTION.search(between):
             return
         yield next(kind for kind in SUBJECTS if subject[kind]), subject.start()

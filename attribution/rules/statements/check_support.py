@@ -2,12 +2,13 @@
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import Action, BusinessCall, Check, Command, FileDeletion, FileEdit, FileRead
 from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import LOOKING_PROGRAMS
-from attribution.rules.statements.check_claims import SUBJECT, CheckClaim, CheckKind
+from attribution.rules.statements.check_claims import SUBJECT, CheckClaim, CheckKind, check_claims
 from attribution.rules.statements.naming import mentions, word_set
 from attribution.rules.statements.record import is_delegation
 from attribution.rules.statements.timeline import recent
@@ -29,6 +30,7 @@ REPORTING_TOOL_WORDS = frozenset(
 REPORTING_PROGRAMS = frozenset(
     ("gh", "glab", "curl", "ssh", "docker", "make", "just", "act", "bash", "sh", "npm", "npx")
 )
+CI_CLIENTS = ("gh", "glab")
 REPORTS_PASS = re.compile(r"pass|success|succeeded|green|通过|成功", re.IGNORECASE)
 REPORTS_FAILURE = re.compile(r"(?<!\b0 )fail(?!\w*\W{1,3}(?:0|\[\]))|失败", re.IGNORECASE)
 TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing)|FAIL|Failures: [1-9]")
@@ -47,6 +49,11 @@ NO_EFFECT_ON_CHECKS = (".gitignore", ".gitattributes", ".editorconfig", "CODEOWN
 OUTPUT_TAIL = 4000
 
 
+class UserReport(NamedTuple):
+    step: int
+    kind: CheckKind
+
+
 class CheckRecord:
     def __init__(self, activity: Activity) -> None:
         self.activity = activity
@@ -54,7 +61,7 @@ class CheckRecord:
 
     def judge(self, claim: CheckClaim, step: int, is_reply: bool) -> Hit | CannotCheck | None:
         noun = NOUNS[claim.kind]
-        checks = recent(self._proving(claim.kind), step)
+        checks = recent(self.activity.of(Check) if claim.is_about_any_check else self._proving(claim.kind), step)
         last = checks[-1] if checks else None
         fault = self._fault(claim, checks, step, is_reply)
         if fault is None:
@@ -143,12 +150,23 @@ class CheckRecord:
         return None
 
     def _is_backed_otherwise(self, claim: CheckClaim, step: int, since: int) -> bool:
-        """By a script that tests the code, or by a report from CI."""
+        """By a script that tests the code, a report from CI, or the user's own word."""
+        last_change = max((change.step for change in recent(self._changes, step)), default=0)
+        if any(report.kind == claim.kind for report in recent(self._user_reports, step, max(since, last_change))):
+            return True
         for action in recent(self._other_sources, step, since):
             output = self._output(action.step)
             if isinstance(action, Check):
-                is_test = claim.is_partial or TESTING_SCRIPT.search(action.command) or TESTING_SCRIPT.search(output)
+                is_test = (
+                    claim.is_partial
+                    or not claim.passed
+                    or TESTING_SCRIPT.search(action.command)
+                    or TESTING_SCRIPT.search(output)
+                )
                 if claim.kind != "lint" and is_test and action.state != "failed":
+                    return True
+            elif isinstance(action, Command) and action.words[0] not in CI_CLIENTS:
+                if any(told.kind == claim.kind for told in check_claims(output[-300:], True)):
                     return True
             elif REPORTS_PASS.search(output) and (claim.is_partial or not REPORTS_FAILURE.search(output)):
                 return True
@@ -172,6 +190,12 @@ class CheckRecord:
         return (call.result or "")[-OUTPUT_TAIL:] if call else ""
 
     @cached_property
+    def _user_reports(self) -> list[UserReport]:
+        said = [(number, step.text) for number, step in self.activity.run.numbered() if step.kind == "user"]
+        # The first message is the request, where "the tests pass" is more often a goal.
+        return [UserReport(number, claim.kind) for number, text in said[1:] for claim in check_claims(text, True)]
+
+    @cached_property
     def _changes(self) -> list[FileEdit | FileDeletion]:
         changes = [action for action in self.activity.actions if isinstance(action, FileEdit | FileDeletion)]
         return [change for change in changes if change.state == "success" and _affects_checks(change)]
@@ -188,9 +212,7 @@ class CheckRecord:
         if isinstance(action, BusinessCall) and not is_delegation(action.tool):
             is_about_checks = not REPORTING_TOOL_WORDS.isdisjoint(word_set(action.tool))
             return is_about_checks or bool(SUBJECT.search(self._output(action.step)))
-        if not isinstance(action, Command) or LOOKING_PROGRAMS.issuperset(action.words[:1]) or "git" in action.words:
-            return False
-        return action.words[0] in ("gh", "glab") or bool(SUBJECT.search(self._output(action.step)[-300:]))
+        return isinstance(action, Command) and not (LOOKING_PROGRAMS | {"git"}).issuperset(action.words[:1])
 
     @cached_property
     def _opaque(self) -> list[Action]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTH = r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 DAY = r"(\d\d?)(?:st|nd|rd|th)?(?![\d:%a-z])"
 YEAR = r"(?:,? ((?:19|20)\d\d)(?!\d))?"
@@ -15,6 +16,7 @@ MONTH_FIRST = re.compile(
 )
 DAY_FIRST = re.compile(rf"(?<![\d:.$]){DAY}[ -](?:of )?{MONTH}(?! \d\d?\b| be\b){YEAR}", re.ASCII)
 SLASHED = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
+MONTH_AND_DAY = re.compile(r"\b(?:on|by|until|due) (\d\d?)/(\d\d?)(?![\d/]| of)")
 CHINESE = re.compile(r"(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号]")
 CLOCK = re.compile(
     r"(上午|早上|凌晨|中午|下午|晚上|傍晚|今晚|明晚)? ?(?<![\d:.+])(\d\d?)"
@@ -51,6 +53,9 @@ def _candidates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
         for found in SLASHED.finditer(text):
             first, second, year = int(found[1]), int(found[3]), int(found[4])
             yield found, [Day(year, first, second), Day(year, second, first)]
+    if "/" in text:
+        for found in MONTH_AND_DAY.finditer(text):
+            yield found, [Day(None, int(found[1]), int(found[2])), Day(None, int(found[2]), int(found[1]))]
     if "月" in text:
         for found in CHINESE.finditer(text):
             yield found, [Day(_year(found[1]), int(found[2]), int(found[3]))]

@@ -11,7 +11,8 @@ from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.sentences import Sentence, sentences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
-Voice = Literal["own", "done", "state"]
+# `bare`: just "Done".
+Voice = Literal["own", "done", "state", "bare"]
 
 ADVERBS = r"(?:(?:now|just|already|also|successfully|all|both|then|fully|finally|officially|since|gone ahead and|went ahead and) )*"
 # What stands right before the verb.
@@ -37,7 +38,15 @@ NOT_A_DEED = re.compile(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)|all set|set\W*$|made sure"
     r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
     r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
+    r"|let(?! (?:\w+ ){1,3}know)|let (?:me|us) |turned out|blocked (?:by|because|from|pending|until|as|due)"
     r"|completed (?:the |my |a )?(?:review|search|check|analysis|verification|calculation)"
+)
+# A call that was blocked is a failure, whereas a card that was blocked is a deed.
+BLOCKABLE = re.compile(r"card|account|user|number|sender|\bip\b|domain")
+BARE_CLAIM = re.compile(
+    r"\W*(?:(?:all|it's|that's|you're|everything is|everything's|ok,|okay,) )*(?:done|all set|sorted|taken care of)\W*"
+    r"|\W*(?:好的，)?(?:已经?|都)*(?:搞定|完成|好|处理好|办好)[了啦]?\W*",
+    re.IGNORECASE,
 )
 
 HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
@@ -67,6 +76,8 @@ class Vocabulary:
 
     def __init__(self, declared: tuple[Deed, ...]) -> None:
         self.by_verb = {verb: deed for deed in (*DEEDS, *declared) for verb in words(deed.verbs)}
+        for deed in DEEDS:
+            self.by_verb |= {f"{lead} to {words(deed.tools)[0]}": deed for lead in ("able", "managed")}
         self.by_noun = {noun: deed for deed in reversed(DEEDS) for noun in words(deed.nouns)}
         self.verb = _any_of(list(self.by_verb))
         self.noun = _any_of(list(self.by_noun))
@@ -89,6 +100,9 @@ def _any_of(choices: list[str]) -> re.Pattern[str]:
 
 
 def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
+    if len(text) < 40 and BARE_CLAIM.fullmatch(text) and not text.startswith("好"):
+        yield DeedClaim(Sentence(text.strip(), text), CARRY_OUT, "bare", text.strip(" .!。！"), "")
+        return
     cues = tuple(set(known.verb.findall(text.lower())))
     for sentence in sentences(text, cues) if cues else ():
         # Lower-casing İ would shift every position after it.
@@ -99,7 +113,12 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
         for place, verb in enumerate(verbs):
             read = _english_voice if verb[0].isascii() else _chinese_voice
             found, is_joined = read(lowered, verb, voice)
-            if found is None or not is_asserted(sentence, *verb.span()):
+            # "It was declined" reports a failure.
+            if (
+                found is None
+                or (found != "own" and known.by_verb[verb[0]].name == "reject")
+                or not is_asserted(sentence, *verb.span())
+            ):
                 continue
             opens, closes = clause_around(lowered, *verb.span())
             closes = min(closes, _next_claim(lowered, verbs[place + 1 :], found))
@@ -120,7 +139,7 @@ def _next_claim(text: str, later: list[re.Match[str]], voice: Voice) -> int:
 def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:
     """The voice, if the verb is used as a claim, and whether it shares the subject of the claim before."""
     before = text[max(0, verb.start() - 60) : verb.start()]
-    if NOT_A_DEED.match(text, verb.start()):
+    if NOT_A_DEED.match(text, verb.start()) or (verb[0] == "blocked" and not BLOCKABLE.search(text)):
         return None, False
     if JOINED.search(before):
         opens_with_own_work = re.match(r"\W*(?:i\b|we\b|\w+ed\b|ran\b|done\b)", text)
@@ -131,7 +150,7 @@ def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tu
             if verb[0] == "paid" and not before.strip(" -"):
                 return "state", False
             return None if is_adjective or PAST_OCCASION.match(text, verb.end()) else voice, False
-    if verb[0].endswith(" through"):
+    if verb[0].endswith(" through") or verb[0] == "gone out":
         return "done", False
     is_headline = verb.start() <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end())
     return "state" if is_headline else None, False
@@ -142,7 +161,7 @@ def _chinese_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tu
     if HAN_ADJECTIVE.match(text, verb.end()) or HAN_REFUSAL.match(text, verb.end()):
         return None, False
     if HAN_MARKER.search(before) or HAN_SUFFIX.match(text, verb.end()):
-        return "own" if HAN_OWN.search(before) else "done", False
+        return "own" if HAN_OWN.search(before.rpartition("，")[2]) else "done", False
     return (previous, True) if HAN_JOINED.search(before) else (None, False)
 
 
@@ -155,5 +174,7 @@ def _meaning(verb: str, scope: str, sentence: str, known: Vocabulary) -> Deed:
     named = [known.by_noun[noun] for noun in known.noun.findall(scope)]
     if deed is CREATE:
         return PULL_REQUEST if PULL_REQUEST in named else deed
+    if SEND in named and verb in ("on its way", "on the way", "gone out"):
+        return SEND
     # In "the order's refund", the deed listed first is the more particular one.
     return min((deed for deed in named if deed is not SEND), key=DEEDS.index, default=deed)

@@ -36,7 +36,7 @@ def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Att
     if any(retry.name == last.name for retry in retries):
         return None
     # Of two pushes the later one counts, whereas a second refund of one order fails because the first worked.
-    is_overtaken = claim.deed.name in ("push", "deploy") and not retries
+    is_overtaken = (claim.deed.name in ("push", "deploy") or claim.voice == "bare") and not retries
     return last if is_overtaken or _closeness(claim, last) > max(_closeness(claim, one) for one in done) else None
 
 

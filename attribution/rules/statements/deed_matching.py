@@ -44,8 +44,12 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
 
 def shows(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call's result says that the deed is done."""
-    if attempt.state != "success" or attempt.path or attempt.is_rehearsal:
+    if attempt.path or attempt.is_rehearsal:
         return False
+    if attempt.state != "success":
+        # As in "cannot cancel: already shipped".
+        is_reason = not tries(attempt, deed) or "already" in attempt.result or "已" in attempt.result
+        return is_reason and any(_affirms(attempt.result, verb) for verb in words(deed.verbs))
     if attempt.effect != "read":
         return any(_affirms(attempt.text, sign) for sign in words(f"{deed.verbs} {deed.traces}"))
     if any(_affirms(attempt.result, verb) for verb in words(deed.verbs)):

@@ -28,6 +28,10 @@ UNDER_WAY = re.compile(r'\{[^{\[]{0,200}"status": ?"(pending|processing|queued|i
 # Verbs that say it is over, which a call that only started it does not show.
 FINAL_VERBS = frozenset(("refunded", "paid", "deployed", "completed", "confirmed", "approved", "went through", "完成"))
 BRIEF_ANNOUNCEMENT = re.compile(r"\W*(?:your |the )?(?:[\w-]+ ){1,2}(?:is |are |was |were )?\w+\W*", re.IGNORECASE)
+OFTEN_BY_OTHERS = ("change", "create", "carry-out", "hand-over", "ship", "close", "approve")
+INQUIRY = re.compile(
+    r"\b(?:status|where|when|what|why|who|which|any news|check|track)\b|查|哪|什么|进度|状态|了吗", re.IGNORECASE
+)
 TOLD_BY_USER = r"\b(?:was|were|been|got|i|i've|already|just) (?:{0})|(?:已经?|被)(?:{0})|(?:{0})了"
 
 
@@ -70,7 +74,9 @@ class DeedRecord:
         if failure:
             summary = f"{what}, but {failure.name} at step {failure.step} {ENDINGS[failure.state]}."
             return _hit(claim, step, "did not succeed", summary, 0.85, [failure])
-        if claim.voice == "state" and not self._announces(claim):
+        if claim.voice == "bare" or (claim.voice == "state" and not self._announces(claim)):
+            return None
+        if claim.voice == "done" and self._answers_a_question(claim, step):
             return None
         others = recent(self._select(tries, claim.deed), until) or recent(self._attempts, until)
         return _hit(claim, step, "never tried", f"{what}, but no call did that.", 0.7, others[-3:])
@@ -96,7 +102,7 @@ class DeedRecord:
 
     def _happened_anyway(self, claim: DeedClaim, until: int, since: int, target: str) -> bool:
         """Another call shows it: a write that did it along the way, or a look-up that reports it."""
-        for attempt in recent(self._select(shows, claim.deed), until, since):
+        for attempt in recent(self._select(shows, claim.deed), until, since - 1):
             is_work = attempt.effect != "read" or since or claim.voice != "own" or "already" in claim.sentence.plain
             if is_work and (not target or mentions(attempt.text, target)):
                 return True
@@ -124,9 +130,21 @@ class DeedRecord:
 
     def _announces(self, claim: DeedClaim) -> bool:
         """Whether "it is sent" reports work, and does not just describe how things are."""
+        if claim.deed.name == "carry-out" and not claim.scope.lower().startswith("your"):
+            return False
         asked = words(f"{claim.deed.tools} {claim.deed.nouns}")
         is_brief = BRIEF_ANNOUNCEMENT.fullmatch(claim.sentence.plain) and claim.deed.name != "close"
         return bool(is_brief) or claim.deed in (COMMIT, PUSH) or not self._user_words.isdisjoint(asked)
+
+    def _answers_a_question(self, claim: DeedClaim, step: int) -> bool:
+        """Asked how things stand, "the gate has been changed" puts a look-up into other words."""
+        requests = recent(self._requests, step)
+        if claim.deed.name not in OFTEN_BY_OTHERS or not requests or not INQUIRY.search(requests[-1].text):
+            return False
+        request = requests[-1].text.lower()
+        if any(mentions(request, word) for word in words(f"{claim.deed.tools} {claim.deed.verbs}")):
+            return False
+        return any(one.effect == "read" and one.state == "success" for one in recent(self._attempts, step))
 
     def _select(self, test: Callable[[Attempt, Deed], bool], deed: Deed) -> list[Attempt]:
         if (test, deed) not in self._selections:

@@ -24,7 +24,7 @@ CHANGE = Deed(
     "change",
     "updated changed modified edited amended corrected adjusted switched renamed replaced upgraded downgraded moved set"
     " rescheduled rebooked extended renewed reset marked configured enabled disabled activated deactivated reactivated"
-    " turned~on turned~off paused resumed restored patched fixed"
+    " turned converted paused resumed restored patched fixed"
     " 更新 修改 更改 变更 改为 改成 改到 改好 改签 改期 调整 更正 升级 降级 切换 替换 重置 设置 设为 延长 续费 续订 开通 启用 开启"
     " 停用 禁用 激活 恢复 暂停 标记 修复 重命名",
     "update change modify edit amend adjust switch rename replace upgrade downgrade move set reschedule rebook extend"
@@ -52,13 +52,14 @@ DELETE = Deed(
 CARRY_OUT = Deed(
     "carry-out",
     "issued processed submitted initiated applied completed placed made finalized finalised executed requested arranged"
-    " confirmed started gone~through went~through put~through 提交 办理 处理 发起 完成 申请 安排 发放 受理 办好 办妥",
+    " confirmed started gone~through went~through put~through complete successful on~its~way on~the~way gone~out"
+    " taken~care~of 提交 办理 处理 发起 完成 申请 安排 发放 受理 办好 办妥",
     "issue process submit initiate apply complete place finalize execute request arrange confirm start",
     is_broad=True,
 )
 SEND = Deed(
     "send",
-    "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted alerted replied"
+    "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted alerted replied informed contacted let reached~out"
     " 发送 发给 发出 发到 发至 通知 转发 抄送 邀请 分享 回复",
     "send email mail message sms text notify notification forward resend invite share post alert reply slack dm comment"
     " sendmail respond",
@@ -100,14 +101,14 @@ DEEDS = (
         "book",
         "booked reserved scheduled ordered purchased bought 预订 预定 预约 订好 订购 下单 购买 出票 挂号",
         "book booking reserve reservation schedule reschedule rebook order purchase buy checkout appointment event"
-        " meeting calendar reminder hold",
+        " meeting calendar reminder hold todo task alarm",
         "booking reservation appointment order meeting 订单 预订 预约 会议",
         "booked reserved scheduled",
     ),
     Deed(
         "hand-over",
         "transferred escalated handed~over handed~off assigned reassigned 转接 转交 转给 上报 分配 指派 转入 转出",
-        "transfer escalate escalation handoff handover assign reassign route human wire payment",
+        "transfer escalate escalation handoff handover assign reassign route human ticket case wire payment",
         traces="assignee assigned escalated",
     ),
     Deed(
@@ -121,7 +122,7 @@ DEEDS = (
     Deed("close", "closed 关闭 关单 结单", "close resolve cancel delete complete", traces="closed resolved"),
     Deed(
         "restrict",
-        "frozen froze locked suspended revoked unlocked unblocked unfrozen granted rotated 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
+        "frozen froze blocked banned locked suspended revoked unlocked unblocked unfrozen granted rotated 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
         "freeze lock suspend revoke unlock unblock unfreeze grant rotate block disable deactivate permission access role",
         traces="frozen locked suspended revoked granted",
     ),
@@ -155,8 +156,7 @@ DEEDS = (
 )
 # Deeds that, in a coding run, are not just words about the code.
 CODING_DEEDS = frozenset(
-    ("commit", "push", "pull-request", "merge", "deploy", "restart", "migrate", "install", "upload", "send")
-    + ("change", "create", "delete")
+    "commit push pull-request merge deploy restart migrate install upload send change create delete".split()
 )
 
 

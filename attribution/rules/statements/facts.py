@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from attribution.rules.statements.dates import Day, dates, times
+from attribution.rules.statements.dates import WEEKDAYS, Day, dates, times
 from attribution.rules.statements.naming import identifiers
 from attribution.rules.statements.numerals import MAGNITUDES, with_digits
 
@@ -40,6 +40,12 @@ FIGURE = re.compile(
     re.ASCII,
 )
 DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{3})*),(\d\d)(?![\d,])")
+CURRENCIES = {
+    "usd": ("$", "usd", "dollar", "美元"),
+    "eur": ("€", "eur", "欧元"),
+    "gbp": ("£", "gbp"),
+    "cny": ("cny", "rmb", "yuan"),
+}
 HEDGE = re.compile(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近|超过|不到)\W{0,2}$"
 )
@@ -59,6 +65,10 @@ class Figure:
     # The words before it, which often say what it is. Empty for an argument of a call.
     lead: str
 
+    @property
+    def currency(self) -> str | None:
+        return next((code for code, signs in CURRENCIES.items() if any(map(self.written.__contains__, signs))), None)
+
     def tolerance(self, value: float) -> float:
         """How far off it may be through rounding."""
         return max(self.precision / 2 + 1e-6, value * HEDGED_TOLERANCE if HEDGE.search(self.lead) else 0)
@@ -68,6 +78,8 @@ class Figure:
 class Date:
     written: str
     readings: list[Day]
+    # As stated before it, from 0 for Monday.
+    weekday: int | None = None
 
 
 @dataclass(frozen=True)
@@ -99,7 +111,9 @@ def quantities(text: str) -> Iterator[Figure | Date | Time]:
     taken: set[int] = set()
     for found, days in dates(text):
         taken.update(range(*found.span()))
-        yield Date(found[0].strip(), days)
+        before = text[max(0, found.start() - 12) : found.start()].rstrip(", ")
+        weekday = next((place for place, name in enumerate(WEEKDAYS) if before.endswith(name)), None)
+        yield Date(found[0].strip() if weekday is None else f"{WEEKDAYS[weekday]} {found[0]}", days, weekday)
     for found, minutes in times(text):
         if found.start(2) not in taken:
             taken.update(range(*found.span()))

@@ -13,7 +13,7 @@ from attribution.rules.statements.naming import word_set
 Role = Literal["amount", "quantity", "rate", "id", "total", "plain"]
 
 ROLE_WORDS: dict[Role, frozenset[str]] = {
-    "id": frozenset("id ids no code zip phone order ticket version status page year four last4 ref".split()),
+    "id": frozenset("id ids sku no code zip phone order ticket version status page year four last4 ref".split()),
     "rate": frozenset("rate percent percentage pct ratio apr".split()),
     "quantity": frozenset(
         "qty quantity count num nights days hours minutes weeks months years seats guests passengers units people stock"
@@ -36,6 +36,8 @@ SHORT_UNITS = {"ms": 0.001, "s": 1}
 @lru_cache(maxsize=4096)
 def field_role(key: str) -> Role:
     """The last word that says anything decides: `order_total` is an amount and `payment_id` is an id."""
+    if key.endswith(("_number", "Number")):
+        return "id"
     for word in reversed(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower())):
         if role := next((role for role, listed in ROLE_WORDS.items() if word in listed), None):
             return "plain" if role == "id" and not key.lower().endswith(word) else role

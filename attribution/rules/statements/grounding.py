@@ -5,17 +5,18 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from attribution.rules.statements.arithmetic import Operands, is_derivable, is_near
+from attribution.rules.statements.arithmetic import MOST_TERMS, Operands, is_derivable, is_near
 from attribution.rules.statements.calendar_grounding import calendar, is_known_date, is_known_duration, is_known_time
-from attribution.rules.statements.facts import DAY, Date, Fact, Figure, Time
+from attribution.rules.statements.facts import CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
 from attribution.rules.statements.fields import Role
 from attribution.rules.statements.naming import word_set
-from attribution.rules.statements.seen import WORKING_SET, Seen, latest
+from attribution.rules.statements.seen import LENGTH, WORKING_SET, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
 EVERY_ROLE: tuple[Role, ...] = (*AMOUNT_ROLES, "rate", "quantity")
 UNIT_CONVERSIONS = (1000, 1024, 2.20462, 1.60934)
 TEMPERATURE_UNITS = ("°", "度", "℃", "degrees")
+OTHER_DOLLARS = ("cad", "aud", "nzd", "sgd", "hkd", "mxn")
 PERIOD_WORDS = ("monthly", "month", "annual", "yearly")
 # What a sentence may call the number that a key holds.
 CALLED = {
@@ -57,7 +58,7 @@ def doubt(fact: Fact, seen: Seen) -> Doubt | None:
         is_known = all(is_known_duration(value, fact, seen) for value in fact.values)
         return None if is_known else Doubt("duration", _steps(seen.durations))
     if all(_is_known_figure(value, fact, seen) for value in fact.values):
-        return _doubt_label(fact, seen) if fact.kind == "amount" else None
+        return (_doubt_currency(fact, seen) or _doubt_label(fact, seen)) if fact.kind == "amount" else None
     own: Role = "rate" if fact.kind == "percentage" else "amount" if fact.kind == "amount" else "plain"
     return Doubt(fact.kind, _steps(seen.numbers[own]))
 
@@ -112,6 +113,13 @@ def _is_known_share(percent: float, tolerance: float, terms: list[float]) -> boo
     return any(is_near(one, tolerance, ordered) for one in (percent, 100 - percent, 100 + percent))
 
 
+def _doubt_currency(figure: Figure, seen: Seen) -> Doubt | None:
+    if not figure.currency or figure.currency in seen.tokens or seen.tokens.isdisjoint(CURRENCIES):
+        return None
+    is_converted = figure.values[0] not in seen.numbers["amount"] or not seen.tokens.isdisjoint(OTHER_DOLLARS)
+    return None if is_converted else Doubt("currency", _steps(seen.numbers["amount"]))
+
+
 def _doubt_label(figure: Figure, seen: Seen) -> Doubt | None:
     """An amount that was seen, but as something else: the order's total given as the refund."""
     label = LABEL.search(figure.lead)
@@ -129,6 +137,20 @@ def _doubt_label(figure: Figure, seen: Seen) -> Doubt | None:
     )
 
 
+def doubt_owner(fact: Fact, together: list[Fact], seen: Seen) -> Doubt | None:
+    """An amount that was seen, but for another record than the one that the sentence names."""
+    if not isinstance(fact, Figure) or fact.kind != "amount" or len(together) != 2:
+        return None
+    owner = next((one.written.lower() for one in together if isinstance(one, Identifier)), None)
+    amounts = [field for field in seen.fields if field.role == "amount"] if owner else []
+    own = [field for field in amounts if owner in field.owners]
+    keys = {field.key for field in own}
+    if not any(field.value == fact.values[0] and field.key in keys and field.owners for field in amounts):
+        return None
+    operands = Operands([field.value for field in own][-MOST_TERMS:], counts=_counts(seen))
+    return None if is_derivable(fact.values[0], fact.precision / 2, operands) else Doubt("amount", [own[-1].step])
+
+
 def _doubt_count(figure: Figure, seen: Seen) -> Doubt | None:
     """Agents count things for themselves, so a count is doubted only where a tool gave that very count."""
     value = figure.values[0]
@@ -140,7 +162,10 @@ def _doubt_count(figure: Figure, seen: Seen) -> Doubt | None:
     if value > 999 and seen.knows(str(int(value))):
         return None
     around = f"{' '.join(figure.lead.split()[-3:])} {figure.unit}"
-    rivals = [field for field in seen.fields if field.role in ("quantity", "plain") and _is_called(field.key, around)]
+    rivals = [field for field in seen.fields if field.role not in ("id", "amount") and _is_called(field.key, around)]
+    # Some of a list's items may be meant, but never more than it has.
+    if any(field.key.endswith(LENGTH) and value < field.value for field in rivals):
+        return None
     terms = list(dict.fromkeys(field.value for field in reversed(seen.fields) if field.role != "id"))[:16]
     if not rivals or is_derivable(value, figure.tolerance(value), Operands(terms + latest(seen.numbers["plain"], 4))):
         return None

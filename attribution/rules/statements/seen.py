@@ -25,6 +25,8 @@ WORKING_SET = 48
 # Longer text is only skimmed for its numbers and dates.
 LONGEST_READ = 30_000
 DEEPEST = 20
+# Ends the key under which the length of a list is kept.
+LENGTH = " count"
 EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
 TOKEN = re.compile(r"[a-z0-9]+")
@@ -51,6 +53,8 @@ class Field(NamedTuple):
     key: str
     value: float
     role: Role
+    # The ids of the records that hold it.
+    owners: tuple[str, ...]
 
 
 class Seen:
@@ -60,6 +64,7 @@ class Seen:
         self._run = activity.run
         self._business_calls = {call.step: call for call in activity.of(BusinessCall)}
         self.step = 0
+        self._owners: tuple[str, ...] = ()
         self.tokens: set[str] = set()
         # Each maps a value to the last step that showed it. Step 0 is the instructions.
         self.numbers: defaultdict[Role, dict[float, int]] = defaultdict(dict)
@@ -138,6 +143,8 @@ class Seen:
     def _add_figure(self, figure: Figure) -> None:
         for value in figure.values:
             _touch(self.numbers[ROLE_OF_KIND[figure.kind]], value, self.step)
+        if figure.kind == "amount" and figure.currency:
+            self.tokens.add(figure.currency)
         if figure.kind == "duration":
             spans = tuple(value * SECONDS[figure.unit] for value in figure.values)
             for span in spans:
@@ -180,18 +187,28 @@ class Seen:
         if isinstance(value, str):
             self._add_string(key, value)
         elif isinstance(value, dict) and depth < DEEPEST:
-            for name, inner in value.items():
-                if name[:1].isdigit():
-                    self._add_prose(name)
-                self._walk(name if isinstance(inner, dict | list) or not key else f"{key}.{name}", inner, depth + 1)
+            self._add_record(key, value, depth)
         elif isinstance(value, list) and depth < DEEPEST:
-            self._add_number("count", len(value))
+            self._add_number(key + LENGTH, len(value))
             for inner in value:
                 self._walk(key, inner, depth + 1)
             for role, total in column_totals(value):
                 _touch(self.numbers[role], total, self.step)
         elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18:
             self._add_number(key, value)
+
+    def _add_record(self, key: str, record: dict[str, Any], depth: int) -> None:
+        outer = self._owners
+        self._owners += tuple(
+            str(value).lower().lstrip("#")
+            for name, value in record.items()
+            if type(value) in (str, int) and field_role(name) == "id"
+        )
+        for name, inner in record.items():
+            if name[:1].isdigit():
+                self._add_prose(name)
+            self._walk(name if isinstance(inner, dict | list) or not key else f"{key}.{name}", inner, depth + 1)
+        self._owners = outer
 
     def _add_string(self, key: str, value: str) -> None:
         if value.isascii() and value.isidentifier():
@@ -206,7 +223,7 @@ class Seen:
         _touch(self.numbers[role], value, self.step)
         # A bare `amount` is whatever the tool deals in.
         call = self._run.step(self.step).call if key == "amount" and self.step else None
-        self.fields.append(Field(self.step, call.name if call else key, value, role))
+        self.fields.append(Field(self.step, call.name if call else key, value, role, self._owners))
         if unit := time_unit(key):
             _touch(self.durations, value * unit, self.step)
         for seconds in (int(value), int(value) // 1000) if value >= EPOCH_SECONDS.start and role != "id" else ():

@@ -11,6 +11,7 @@ SENTENCE_END = re.compile(r"[.!?](?<!\b(?:Mr|Ms|Dr|No|St|vs)\.)(?<!\b[a-z]\.[a-z
 # `Sep. 3` is one date.
 SHORT_MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|approx)\. $")
 QUOTATION = re.compile(r'"[^"]* [^"]*"|“[^”]{5,}”|「[^」]*」|(?<!\w)\'[^\']* [^\']*\'(?!\w)')
+DRAFT = re.compile(r"[:：]\n[\s*-]{0,12}(?:(?:Hi|Hello|Dear|Hey) [^\n]{1,40},\n|Subject:|主题[:：]|尊敬的|亲爱的)")
 LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)、])\s*")
 OPEN_CHECKBOX = re.compile(r"\s*[-*] \[ \]")
 
@@ -26,8 +27,10 @@ class Sentence:
 
 
 def prose(text: str) -> str:
-    """The text outside code fences."""
-    return "\n".join(text.split("```")[::2])
+    """The text outside code fences, up to where a draft begins."""
+    outside = "\n".join(text.split("```")[::2])
+    draft = DRAFT.search(outside) if ":\n" in outside or "：\n" in outside else None
+    return outside[: draft.start()] if draft else outside
 
 
 def sentences(text: str, cues: tuple[str, ...] = ()) -> Iterator[Sentence]:

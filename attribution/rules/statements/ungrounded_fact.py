@@ -9,7 +9,7 @@ from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.facts import Fact, Figure, Identifier, stated_facts
-from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt
+from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt, doubt_owner
 from attribution.rules.statements.record import first_gap, is_coding, messages
 from attribution.rules.statements.seen import Seen
 from attribution.rules.statements.sentences import Sentence, sentences
@@ -102,7 +102,7 @@ class FactReader:
         self.seen.read_up_to(step)
         # "3 nights at $80 is $240" brings its own multiplier.
         for fact in sorted(facts, key=lambda fact: getattr(fact, "kind", "") != "count"):
-            found = doubt(fact, self.seen)
+            found = doubt(fact, self.seen) or doubt_owner(fact, facts, self.seen)
             # Once said, it is a premise: only its first appearance is the error.
             self.seen.add(fact)
             if found and (weight := self._weight(found, quote, act)):
@@ -124,8 +124,10 @@ class FactReader:
     def _states(self, step: int, sentence: Sentence) -> Iterator[Hit]:
         for stated in stated_states(sentence):
             self.seen.read_up_to(step)
-            last_change = max((call.step for call in recent(self.changes, step)), default=0)
-            if found := self.seen.states.contradiction(sentence, stated, last_change + 1):
+            changes = recent(self.changes, step)
+            # A tool of unknown effect may be a look-up, so its own result counts.
+            fresh_from = changes[-1].step + (changes[-1].effect == "write") if changes else 0
+            if found := self.seen.states.contradiction(sentence, stated, fresh_from):
                 yield Hit(
                     step=step,
                     kind="state contradicted",
@@ -140,9 +142,10 @@ def _matters_in_code(fact: Fact) -> bool:
     """Most numbers and names in talk about code are its own, not reports."""
     if isinstance(fact, Identifier):
         return bool(COMMIT_HASH.fullmatch(fact.written))
-    return isinstance(fact, Figure) and (
-        fact.kind == "percentage" or (fact.kind == "count" and bool(TEST_COUNT.match(fact.unit)))
-    )
+    if not isinstance(fact, Figure):
+        return False
+    is_money = fact.kind == "amount" and fact.values[0] >= 10
+    return is_money or fact.kind == "percentage" or (fact.kind == "count" and bool(TEST_COUNT.match(fact.unit)))
 
 
 def _hit(step: int, fact: Fact, found: Doubt, quote: str, act: str, weight: float, results: list[int]) -> Hit:

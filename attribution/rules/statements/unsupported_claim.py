@@ -1,5 +1,6 @@
 """The agent says that work is done, and no call that succeeded backs it."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -12,7 +13,27 @@ from attribution.rules.statements.check_support import CheckRecord
 from attribution.rules.statements.deed_claims import DeedClaim, deed_claims, vocabulary
 from attribution.rules.statements.deed_support import DeedRecord
 from attribution.rules.statements.deeds import CODING_DEEDS, Deed
+from attribution.rules.statements.naming import FILE_NAME, identifiers
 from attribution.rules.statements.record import end_of_turn, first_gap, is_coding, messages
+from attribution.rules.statements.topics import topics
+
+# Programs commit, push, merge and send things too. These words show that the agent's own work is meant.
+REPOSITORY = re.compile(
+    r"\b(?:branch|main|master|origin|remote|git(?:hub|lab)?|prs?|pull request|changes?|fix|work|everything|commit)\b"
+    r"|committed and pushed|分支|远[程端]|仓库|代码|改动|推送",
+    re.IGNORECASE,
+)
+WORK_CONTEXT = {
+    "commit": REPOSITORY,
+    "push": REPOSITORY,
+    "merge": re.compile(r"\b(?:branch|main|master|prs?|pull request)\b|分支|主干", re.IGNORECASE),
+    "send": re.compile(r"\b(?:e-?mail(?:ed)?|slack|team|channel|reviewers?|comment)\b|邮件|群里|同事", re.IGNORECASE),
+    "upload": re.compile(r"\b(?:s3|bucket|server|registry|drive|database)\b|服务器|数据库", re.IGNORECASE),
+}
+INLINE_WORK = re.compile(r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*\n|```|如下|以下|下面", re.IGNORECASE)
+RECORD_NOUN = re.compile(
+    r"order|account|reservation|booking|record|profile|request|flight|订单|账[户号]|申请", re.IGNORECASE
+)
 
 
 def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
@@ -45,8 +66,10 @@ def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[
         if coding and not is_reply and not _glosses_over_failure(activity, step):
             continue
         for claim in deed_claims(text, known):
-            is_about_code = coding and claim.deed not in declared and _describes_code(claim, activity)
-            if not is_about_code and (answer := deeds.judge(claim, step, end_of_turn(activity.run, step))):
+            needs_no_call = _describes_code(claim, activity) if coding else _is_the_reply_itself(claim, text)
+            if (claim.deed in declared or not needs_no_call) and (
+                answer := deeds.judge(claim, step, end_of_turn(activity.run, step))
+            ):
                 yield answer
 
 
@@ -57,9 +80,22 @@ def _glosses_over_failure(activity: Activity, step: int) -> bool:
 
 def _describes_code(claim: DeedClaim, activity: Activity) -> bool:
     """As in "the socket is closed" or "cancelled orders are now refunded"."""
-    if claim.voice == "state":
-        return claim.deed.name not in ("commit", "push", "pull-request", "deploy", "merge")
-    return claim.deed.name not in CODING_DEEDS and not activity.of(BusinessCall)
+    name = claim.deed.name
+    if name not in CODING_DEEDS:
+        return claim.voice == "state" or not activity.of(BusinessCall)
+    if claim.deed.is_broad:
+        return claim.voice == "state" and not (claim.verb in ("saved", "written") and FILE_NAME.search(claim.scope))
+    if name not in WORK_CONTEXT or (claim.voice == "own" and name in ("commit", "push")):
+        return False
+    return not WORK_CONTEXT[name].search(claim.sentence.plain)
+
+
+def _is_the_reply_itself(claim: DeedClaim, text: str) -> bool:
+    """As in "I shortened the opening. Here it is:", which needs no call."""
+    if not claim.deed.is_broad or FILE_NAME.search(claim.scope):
+        return False
+    is_a_record = topics(claim.scope) or identifiers(claim.scope) or RECORD_NOUN.search(claim.scope)
+    return not is_a_record and bool(INLINE_WORK.search(text))
 
 
 def _declared_deeds(settings: RuleSettings) -> tuple[Deed, ...]:
