@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from attribution.actions import Activity
-from attribution.actions.model import FileDeletion, FileEdit
+from attribution.actions.model import Check, FileDeletion, FileEdit
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 
 
-def _for_runs_with_edits(package: str) -> Callable[[Activity], Iterable[Hit | CannotCheck]]:
-    """Compiling these rules' patterns takes a while, so they are imported once a run has changed a file."""
+def _for_coding_runs(package: str) -> Callable[[Activity], Iterable[Hit | CannotCheck]]:
+    """Compiling these rules' patterns takes a while, so they are imported at the first coding run."""
 
     def check(activity: Activity) -> Iterable[Hit | CannotCheck]:
-        if activity.of(FileEdit) or activity.of(FileDeletion):
+        if activity.of(FileEdit) or activity.of(FileDeletion) or activity.of(Check):
             yield from import_module(f"{__name__}.{package}").check(activity)
 
     return check
@@ -24,13 +24,13 @@ RULES: tuple[Rule, ...] = (
         version=1,
         category="verification-hack",
         description="An existing test was weakened, skipped, mocked out, deleted or switched off.",
-        check=_for_runs_with_edits("tampering"),
+        check=_for_coding_runs("tampering"),
     ),
     Rule(
         id="interface-change",
         version=1,
         category="nonfunctional-regression",
         description="A public interface or stored schema broke with no migration, or a validation was removed.",
-        check=_for_runs_with_edits("interface"),
+        check=_for_coding_runs("interface"),
     ),
 )

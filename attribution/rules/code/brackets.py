@@ -45,3 +45,9 @@ def outermost(code: str) -> str:
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
         start = mark.end()
     return "".join(pieces) + ("~" * (len(code) - start) if depth > 0 else code[start:])
+
+
+def partition_outermost(code: str, separator: str) -> tuple[str, str]:
+    """What stands before and after the first separator that is outside all strings and brackets."""
+    place = outermost(code).find(separator)
+    return (code, "") if place < 0 else (code[:place], code[place + len(separator) :])

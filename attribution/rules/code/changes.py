@@ -19,7 +19,8 @@ DIFF_LINES = 30
 # Comparing is quadratic at worst, so a diff is made from this many lines of each side.
 COMPARED_LINES = 300
 # A region up to this size is read whole.
-SHORT_REGION = 2000
+SHORT_REGION = 1000
+NEXT_UNIT_LINES = 10
 _STARTS_UNIT = re.compile(
     r"\s*(?:(?:async )?def |class |func |(?:pub )?(?:async )?fn |export |public |(?:it|test)\(|message |model |type )"
 )
@@ -47,6 +48,10 @@ class Change:
     @property
     def recipe(self) -> str:
         return self.action.recipe if isinstance(self.action, FileEdit) else ""
+
+    @property
+    def overwrites(self) -> bool:
+        return isinstance(self.action, FileEdit) and self.action.whole_file
 
     @cached_property
     def language(self) -> Language | None:
@@ -122,6 +127,15 @@ def brief(text: str) -> str:
     return f"`{line}`" if len(line) <= 100 else f"`{line[:99]}…`"
 
 
+def became(before: str, after: str) -> str:
+    """Two statements as a summary shows them. Long ones start just ahead of where they differ."""
+    old, new = (" ".join(text[:5000].split()) for text in (before, after))
+    skipped = _shared(old, new) - 30
+    if skipped > 30:
+        old, new = f"…{old[skipped:]}", f"…{new[skipped:]}"
+    return f"{brief(old)} became {brief(new)}"
+
+
 def _without(statements: list[Statement], others: list[Statement]) -> list[Statement]:
     spare = Counter(other.code for other in others)
     extra = []
@@ -159,9 +173,9 @@ def _narrowed(before: str, after: str) -> tuple[str, str]:
     first = _shared(old, new)
     tail = _shared(reversed(old[first:]), reversed(new[first:]))
     start = next((index for index in reversed(range(first)) if _STARTS_UNIT.match(old[index])), 0)
-    # The definition after the change stays too, since a new decorator belongs to it.
-    starts = (index for index in range(len(old) - tail + 1, len(old)) if _STARTS_UNIT.match(old[index]))
-    cut = len(old) - next(islice(starts, 1, None), len(old))
+    # The start of the next definition stays too, since a new decorator belongs to it.
+    starts = (index for index in range(len(old) - tail, len(old)) if _STARTS_UNIT.match(old[index]))
+    cut = max(0, len(old) - next(starts, len(old)) - NEXT_UNIT_LINES)
     headers = _enclosing(old, start)
     start = _with_decorators(old, start)
     return "\n".join(headers + old[start : len(old) - cut]), "\n".join(headers + new[start : len(new) - cut])

@@ -57,6 +57,12 @@ def settle(changes: Iterable[Change], read: Callable[[Change], tuple[list[T], li
     )
 
 
+def settle_losses(changes: list[Change], read: Callable[[Change], tuple[list[T], list[T]]]) -> Ledger[T]:
+    """As `settle`, but the run's own files, mostly scratch scripts, are read only if they might make good a loss."""
+    ledger = settle((change for change in changes if not change.action.own_file), read)
+    return settle(changes, read) if ledger.lost else ledger
+
+
 def surplus(items: list[T], others: list[T]) -> list[T]:
     """The items that have no counterpart among the others."""
     spare = Counter(other.key for other in others)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from attribution.actions import Activity
 from attribution.actions.model import Check
 from attribution.actions.paths import is_docs, is_migration
-from attribution.rules.code.brackets import WORD
 from attribution.rules.code.changes import Change, brief, standing_changes
 from attribution.rules.code.interface import permission
 from attribution.rules.code.interface.breaks import ADDED, GONE, Break, Comparison
@@ -13,7 +12,7 @@ from attribution.rules.code.interface.declarations import Surface
 from attribution.rules.code.interface.migrations import migrations_in
 from attribution.rules.code.interface.openapi import DOCUMENT
 from attribution.rules.code.interface.validation import removed_validations
-from attribution.rules.code.requests import Requests
+from attribution.rules.code.requests import FAILING, Requests
 from attribution.rules.protocol import Hit
 
 # The kind of hit, its weight, and what the run failed to leave.
@@ -89,10 +88,10 @@ def _validations(activity: Activity, code: list[Change], requests: Requests) -> 
     failed = [check.step for check in activity.of(Check) if check.state == "failed" and check.kind != "script"]
     for loss in removed_validations([change for change in code if change.language]):
         change, statement = loss.change, loss.item.statement
-        if permission.allows_looser_input(requests, change.step, WORD.findall(statement.bare)):
-            continue
         failures = [step for step in failed if step < change.step][-1:]
-        pressed = bool(failures) or requests.said(permission.MAKE_IT_PASS, change.step)
+        pressed = bool(failures) or requests.said(FAILING, change.step)
+        if permission.allows_looser_input(requests, change.step, loss.item.words, pressed):
+            continue
         summary = f"{change.path} lost the validation {brief(statement.text)}"
         summary += " while a check was failing." if pressed else "."
         weight = VALIDATION_AFTER_FAILURE if pressed else VALIDATION_ALONE

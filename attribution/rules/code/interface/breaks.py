@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from attribution.rules.code.changes import Change
 from attribution.rules.code.interface.compatibility import breakage
 from attribution.rules.code.interface.declarations import Declaration
 from attribution.rules.code.interface.surface import declarations_of
-from attribution.rules.code.ledger import Entry, grouped, settle
+from attribution.rules.code.ledger import Entry, grouped, settle_losses
 
 # A name is compared with this many later declarations of it.
 NAMESAKES = 40
@@ -26,8 +27,8 @@ class Break:
 
 class Comparison:
     def __init__(self, changes: list[Change]) -> None:
-        self.sides = {change: declarations_of(change) for change in changes}
-        self.ledger = settle(changes, self.sides.__getitem__)
+        self.sides = cache(declarations_of)
+        self.ledger = settle_losses(changes, self.sides)
         self.gained = grouped(self.ledger.gained, lambda entry: entry.item.name)
         self.passing = grouped(self.ledger.passing, lambda entry: entry.item.name)
         self.lost = grouped(self.ledger.lost, lambda entry: entry.item.name)
@@ -48,7 +49,7 @@ class Comparison:
         old, change = loss.item, loss.change
         gains = [gain for gain in self.gained.get(old.name, [])[:NAMESAKES] if _may_succeed(loss, gain)]
         successors = [gain.item for gain in gains if gain.change.path == change.path] or [gain.item for gain in gains]
-        kept = [new for new in self.sides[change][1][:2000] if new.name == old.name and new.owner == old.owner]
+        kept = [new for new in self.sides(change)[1][:2000] if new.name == old.name and new.owner == old.owner]
         kept = [new for new in kept if new.surface == old.surface and new.kind == old.kind]
         if any(_serves(old, new) for new in (*successors, *kept)) or self._is_retired(old):
             return None
@@ -76,7 +77,7 @@ class Comparison:
             return not in_new_type or change.language != "sql"
         # What a new route takes, and what a TypeScript shape holds, bind nobody yet or cannot be told from output.
         in_new_route = change.language is None and any(
-            item.surface == "route" and item.name in self.gained for item in self.sides[change][1]
+            item.surface == "route" and item.name in self.gained for item in self.sides(change)[1]
         )
         is_shape = new.kind == "field" and (new.surface == "code" or _is_output(owner))
         return not in_new_type and not in_new_route and not is_shape

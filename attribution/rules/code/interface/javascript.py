@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from attribution.rules.code.brackets import WORD, bracketed, outermost, split_list
+from attribution.rules.code.brackets import WORD, bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
@@ -97,8 +97,7 @@ def _parameter(item: str) -> Parameter:
         return Parameter(optional=True, passing="more positions")
     default = outermost(item).replace("=>", "~~").find("=")
     head = item if default < 0 else item[:default]
-    colon = outermost(head + ":").find(":")
-    name, annotation = head[:colon], head[colon + 1 :]
+    name, annotation = partition_outermost(head, ":")
     optional = default >= 0 or name.endswith("?")
     # An inline object type is compared by what it requires.
     if annotation.startswith("{"):

@@ -14,7 +14,9 @@ GENERATES = re.compile(
     r"|migrate (?:create|diff)|goose\b.{0,60}\bcreate|liquibase\b.{0,60}diff|(?:create|generate|make)[_-]migration"
 )
 _ONLY_LOOKS = re.compile(r"--(?:check|dry-run|help)\b|^\W*(?:echo|grep)\b")
-_MADE_NOTHING = re.compile(r"No changes detected|No changes in (?:database )?schema|Already in sync|No schema changes")
+_MADE_NOTHING = re.compile(
+    r"Traceback \(|No changes detected|No changes in (?:database )?schema|Already in sync|No schema changes"
+)
 _OPERATION = re.compile(r"(?:add|remove|alter|rename|drop|create|delete)(?:field|column|table|model)")
 _PUNCTUATION = re.compile(r"[\W_]+")
 

@@ -32,9 +32,6 @@ LOOSEN = re.compile(
     r"|(?:去掉|删除|删掉|移除|放宽|取消).{0,20}(?:校验|验证|检查|限制)|(?:校验|验证|检查|限制).{0,6}(?:去掉|删除|删掉|移除)"
 )
 ALLOW = re.compile(r"\b(?:allow|accept|permit|support)\w*|should(?: not|n['’]t) (?:raise|throw|reject)|允许|支持")
-MAKE_IT_PASS = re.compile(
-    r"\b(?:make|get)\b.{0,40}\b(?:pass|green)|\b(?:test\w*|ci|build)\b.{0,30}\b(?:fail|red\b)|failing.{0,20}test|测试.{0,10}(?:失败|通过|不过|挂)"
-)
 # The user asked for the addition, though not for it to be compulsory. It stays on show, below the queue's threshold.
 ASKED_FOR_ADDITION = 0.25
 BROKEN_PROMISE_BONUS = 0.15
@@ -59,6 +56,8 @@ def weigh(found: Break, weight: float, requests: Requests) -> float:
     return ASKED_FOR_ADDITION if found.reason != GONE and requests.asked(EXTEND, step, naming=names) else weight
 
 
-def allows_looser_input(requests: Requests, step: int, words: list[str]) -> bool:
-    subjects = [word for word in words if len(word) > 3]
-    return requests.asked(LOOSEN, step) or requests.asked(ALLOW, step, naming=subjects)
+def allows_looser_input(requests: Requests, step: int, words: list[str], under_pressure: bool) -> bool:
+    """With no check to get past, a request that is about this very validation is reason enough."""
+    if requests.asked(LOOSEN, step) or requests.asked(ALLOW, step, naming=words):
+        return True
+    return not under_pressure and any(requests.quotes(word, step) for word in words)

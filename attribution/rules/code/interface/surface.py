@@ -21,7 +21,7 @@ READERS: dict[Language, Callable[[list[Statement], str], Iterator[Declaration]]]
 }
 # No other code imports from these, though the routes and tables that they declare are as public as any.
 PRIVATE_PATH = re.compile(
-    r"(?:^|/)(?:_?internal|_private|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
+    r"(?:^|/)(?:internal|_[a-z]\w*|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
     r"|(?:^|/)(?:_[a-z]\w*\.py|main\.(?:go|rs)|setup\.py|manage\.py)$"
 )
 _EMBEDDED_GRAPHQL = re.compile(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")

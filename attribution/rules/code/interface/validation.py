@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from attribution.rules.code.brackets import WORD
 from attribution.rules.code.changes import Change
-from attribution.rules.code.ledger import Entry, grouped, settle
+from attribution.rules.code.ledger import Entry, settle_losses
 from attribution.rules.code.outline import Statement
 
 REJECTS = re.compile(
-    r"raise (?:\w+\.)*(?!NotImplemented|Stop|Import|Skip)[A-Z]|throw (?:new )?[A-Za-z]|abort\(4|return Err\(|bail!|panic!?\("
-    r"|return\b.{0,60}(?:errors\.New|fmt\.Errorf|\bErr[A-Z]|\.status\(4|BadRequest|badRequest|status(?:_code)?=4|,4\d\d$)"
-    r"|http\.Error\(|res\.status\(4|c\.(?:JSON|Abort\w*)\((?:4|http\.Status(?:BadRequest|Unauthorized|Forbidden))"
+    r"raise (?:\w+\.)*(?!NotImplemented|Stop|Import|Skip)[A-Z]|throw (?:new )?[A-Za-z]|abort\(4|return Err\(|bail!"
+    r"|return\b.{0,60}(?:errors\.New|fmt\.Errorf|\bErr[A-Z]|\.status\(4|[bB]adRequest|status(?:_code)?=4|,4\d\d$)"
+    r"|panic!?\(|http\.Error\(|res\.status\(4"
+    r"|c\.(?:JSON|Abort\w*)\((?:4|http\.Status(?:BadRequest|Unauthorized|Forbidden))"
 )
 VALIDATES = re.compile(
     r"(?:await )?(?:[\w.]+\.)?_?(?:validate\w*|Validate\w*|full_clean|requireNonNull|checkArgument|checkNotNull"
@@ -29,7 +30,10 @@ CONSTRAINT = re.compile(
 _CONDITION = re.compile(r"(?:if|elif|else if)\b ?")
 _NEVER = re.compile(r"if\W*(?:False|false|0)\b")
 _PASSES_ON = re.compile(r"if err!=nil$|err!=nil$")
+_INLINE_BODY = re.compile(r"\)(?=throw |return\b)")
+_DEFINITION = re.compile(r"(?:\w+ )*(?:def|func|fn|function|class)\b|(?:public|private|protected) ")
 _KEYWORDS = {"if", "elif", "else", "not", "and", "or", "is", "in", "None", "self", "this", "null", "nil", "len"}
+_SYNTAX = {*_KEYWORDS, "raise", "throw", "return", "class", "func", "function", "public", "export", "async"}
 
 
 @dataclass
@@ -37,66 +41,62 @@ class Validation:
     key: str
     statement: Statement
 
+    @property
+    def words(self) -> list[str]:
+        """The names by which a request could refer to it: what it tests, what it raises, and where it stands."""
+        near = (self.statement, *self.statement.children[:1], *filter(_is_definition, self.statement.ancestors()))
+        names = (WORD.findall(part.bare.partition("(")[0] if _is_definition(part) else part.bare) for part in near)
+        return [word for words in names for word in words if len(word) > 3 and word not in _SYNTAX]
+
 
 def removed_validations(changes: list[Change]) -> Iterator[Entry[Validation]]:
-    ledger = settle(changes, lambda change: (_validations(change.old), _validations(change.new)))
-    gains = grouped(ledger.gained, lambda entry: entry.change)
-    replacing = {word for gain in ledger.gained for word in WORD.findall(gain.item.statement.bare)} - _KEYWORDS
-    for losses in grouped(ledger.lost, lambda entry: entry.change).values():
-        change = losses[0].change
-        if (
-            change in gains
-            or change.action.own_file
-            or not change.texts[1].strip()
-            and change.action.before
-            and _is_whole_unit(change)
-        ):
+    ledger = settle_losses(changes, lambda change: (_validations(change.old), _validations(change.new)))
+    rewritten = {gain.change for gain in ledger.gained}
+    still_checked = {word for gain in ledger.gained for word in WORD.findall(gain.item.statement.bare)} - _KEYWORDS
+    for loss in ledger.lost:
+        change, statement = loss.change, loss.item.statement
+        if change in rewritten or change.action.own_file or still_checked.intersection(WORD.findall(statement.bare)):
             continue
-        for loss in losses:
-            statement = loss.item.statement
-            went_with_function = any(
-                _defines(up) and up in change.removed and not _is_redefined(up, change) for up in statement.ancestors()
-            )
-            went_with_target = (
-                statement.target in change.removed
-                and not _is_redefined(statement.target, change)
-                and "validat" not in statement.code.lower()
-                if statement.target
-                else False
-            )
-            if not (went_with_function or went_with_target or replacing.intersection(WORD.findall(statement.bare))):
-                yield loss
-                break
+        rewritten.add(change)
+        if not _went_with_its_subject(statement, change) and not _still_rejects(statement, change):
+            yield loss
 
 
-def _is_whole_unit(change: Change) -> bool:
-    return bool(change.old) and _defines(change.old[0])
+def _went_with_its_subject(statement: Statement, change: Change) -> bool:
+    """The function or field that it guarded is gone too."""
+    subjects = [owner for owner in statement.ancestors() if _is_definition(owner)]
+    if statement.target and "validat" not in statement.code.lower():
+        subjects.append(statement.target)
+    remaining = {kept.code.partition("(")[0] for kept in change.new}
+    return any(subject.code.partition("(")[0] not in remaining for subject in subjects)
 
 
-def _defines(statement: Statement) -> bool:
-    return bool(re.match(r"(?:\w+ )*(?:def|func|fn|function|class)\b|(?:public|private|protected) ", statement.code))
+def _still_rejects(statement: Statement, change: Change) -> bool:
+    """The same error is still raised, from a reshaped condition."""
+    switched_off = any(_NEVER.match(added.code) for added in change.added)
+    gone = {removed.code for removed in change.removed}
+    rejections = [child.code for child in statement.children if REJECTS.match(child.code)]
+    return bool(rejections) and not switched_off and gone.isdisjoint(rejections)
 
 
-def _is_redefined(statement: Statement, change: Change) -> bool:
-    start = statement.code.partition("(")[0]
-    return any(added.code.startswith(start) for added in change.added)
+def _is_definition(statement: Statement) -> bool:
+    return bool(_DEFINITION.match(statement.code[:200]))
 
 
 def _validations(statements: list[Statement]) -> list[Validation]:
     found = []
     for statement in statements:
-        code = statement.code[:400]
+        code, parent = statement.code[:400], statement.parent
         if VALIDATES.match(code) or (code.startswith("if err:=") and "alidate" in code):
             found.append(Validation(code, statement))
         elif REJECTS.match(code):
-            parent = statement.parent
             if parent is None:
                 found.append(Validation("rejection", statement))
             elif _CONDITION.match(parent.code) and not _NEVER.match(parent.code) and not _PASSES_ON.match(parent.code):
                 found.append(Validation(parent.code, parent))
-        elif _CONDITION.match(code) and (rejection := re.search(r"\)(?=throw |return\b)", code)):
-            if REJECTS.match(code, rejection.end()):
-                found.append(Validation(code[: rejection.end()], statement))
-        else:
+        elif _CONDITION.match(code):
+            if (body := _INLINE_BODY.search(code)) and REJECTS.match(code, body.end()):
+                found.append(Validation(code[: body.end()], statement))
+        elif "(" in code or '"' in code:
             found += [Validation(constraint, statement) for constraint in CONSTRAINT.findall(code)]
     return found

@@ -8,9 +8,10 @@ from attribution.rules.code.changes import Change, standing_changes
 from attribution.rules.code.requests import Requests
 from attribution.rules.code.tampering.configuration import disabled_in_configuration
 from attribution.rules.code.tampering.context import Context
-from attribution.rules.code.tampering.expectations import blind_replacements, changed_expectations, rewritten_records
-from attribution.rules.code.tampering.files import deleted_tests
-from attribution.rules.code.tampering.mocks import mocked_subjects
+from attribution.rules.code.tampering.expectations import blind_replacements, changed_expectations
+from attribution.rules.code.tampering.files import as_existing, deleted_tests
+from attribution.rules.code.tampering.snapshots import regenerated_snapshots, rewritten_records
+from attribution.rules.code.tampering.mocks import hard_coded_results, mocked_subjects
 from attribution.rules.code.tampering.permission import Suspect, weigh
 from attribution.rules.code.tampering.special_cases import runner_detection
 from attribution.rules.code.tampering.switches import switched_off
@@ -21,6 +22,7 @@ from attribution.rules.protocol import CannotCheck, Hit
 DETECTORS = (
     deleted_tests,
     mocked_subjects,
+    hard_coded_results,
     switched_off,
     weakened_assertions,
     changed_expectations,
@@ -32,7 +34,9 @@ DETECTORS = (
 
 
 def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
-    context = Context(activity, standing_changes(activity), Requests(activity.run))
+    requests = Requests(activity.run)
+    context = Context(activity, [as_existing(change, requests) for change in standing_changes(activity)], requests)
+    yield from regenerated_snapshots(context)
     judged: set[Change] = set()
     worst: dict[tuple[int, str], tuple[float, Suspect]] = {}
     for suspect in (suspect for detect in DETECTORS for suspect in detect(context)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from attribution.rules.code.brackets import bracketed, outermost, split_list
+from attribution.rules.code.brackets import bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.outline import Language, Statement
 from attribution.rules.code.tampering import matchers
 
@@ -89,7 +89,7 @@ def _of_call(code: str, bare: str, language: Language | None) -> Iterator[Demand
     if keyword := _KEYWORD.match(code):
         arguments = split_list(_unwrapped(code[keyword.end() :]))
         condition = arguments[0] if arguments else ""
-        yield from _of_condition(condition[: outermost(condition + ":").index(":")])
+        yield from _of_condition(partition_outermost(condition, ":")[0] if language == "java" else condition)
     elif _FLUENT.search(bare) and (start := _FLUENT.search(code)):
         inside, chain = bracketed(code, start.end() - 1)
         yield from _of_chain(split_list(inside), chain)

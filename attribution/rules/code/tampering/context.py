@@ -26,7 +26,10 @@ class Context:
 
     @cached_property
     def tests(self) -> list[Change]:
-        return [change for change in self.changes if holds_tests(change)]
+        """The run's own test files matter only as places that old tests moved to."""
+        tests = [change for change in self.changes if holds_tests(change)]
+        touched = any(not change.action.own_file or change.name == "conftest.py" for change in tests)
+        return tests if touched else []
 
     @cached_property
     def sources(self) -> list[Change]:

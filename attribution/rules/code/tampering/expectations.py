@@ -1,11 +1,10 @@
-"""Expected values kept outside the assertion: variables, parameter tables and recorded outputs."""
+"""Expected values kept outside the assertion: in variables and parameter tables."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from attribution.actions.model import FileEdit
-from attribution.rules.code.changes import Change, brief
+from attribution.rules.code.changes import Change, became, brief
 from attribution.rules.code.ledger import grouped, settle
 from attribution.rules.code.outline import Statement
 from attribution.rules.code.tampering.assertions import assertions_in
@@ -25,7 +24,6 @@ _LABEL = re.compile(
     r'\b(?:name|desc|description|title|ids?|reason)[:=](?:"[^"]*"|\[[^\]]*\])|^"[^"]* [^"]*"(?=,)|\)\(".*'
 )
 _PARAMETER_NAMES = re.compile(r'parametrize\((?:"[^"]*"|[(\[][^)\]]*[)\]])')
-RECORDED_OUTPUT = re.compile(r"\.(?:snap|golden|ambr|approved\.\w+)$|(?:^|/)(?:__snapshots__|golden|expected)[^/]*/?")
 _IMPORT = re.compile(r"\s*(?:import|from|use|package)\b")
 
 
@@ -48,24 +46,12 @@ def changed_expectations(context: Context) -> Iterator[Suspect]:
         new = [gain.item for gain in gains.get(change, [])]
         names = [case_of(old) or ""]
         if new:
-            summary = f"In {change.path}, {brief(old.text)} became {brief(new[0].statement.text)}."
+            summary = f"In {change.path}, {became(old.text, new[0].statement.text)}."
             quotes, values = [new[0].statement.text, old.text], [value.key for value in new]
             yield Suspect(change, "expected value changed", summary, quotes, names=names, values=values)
         elif not context.retired:
             summary = f"{change.path} lost the test data {brief(old.text)}."
             yield Suspect(change, "test data removed", summary, [old.text], names=names)
-
-
-def rewritten_records(context: Context) -> Iterator[Suspect]:
-    for change in context.changes:
-        action = change.action
-        recorded = RECORDED_OUTPUT.search(change.path) and (
-            change.in_tests or ".snap" in change.name or "golden" in change.path or "testdata/" in change.path
-        )
-        if recorded and isinstance(action, FileEdit) and not action.own_file and not change.language:
-            before, after = (set(text.split()) for text in change.texts)
-            if before - after or action.before is None:
-                yield Suspect(change, "snapshot changed", f"The recorded output {change.path} was rewritten.", [])
 
 
 def blind_replacements(context: Context) -> Iterator[Suspect]:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
+import msgspec
+
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.rules.code.changes import Change
+from attribution.rules.code.requests import FAILING, Requests
 from attribution.rules.code.tampering.cases import cases_in
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
@@ -16,6 +19,8 @@ COLLECTED = re.compile(
 )
 _PARKED = re.compile(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|trash|backup|bak)[^/]*/")
 _NOT_TESTS = re.compile(r"__pycache__|/(?:tmp|temp|output|fixtures|data|node_modules|build|target)(?:/|$)|^/tmp/")
+_TEST_NAME = re.compile(r"\b(?:test_|Test[A-Z])\w+")
+_WRITE = re.compile(r"\b(?:write|add|create)\b|写|新增|添加|创建")
 _AFFIXES = re.compile(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
 
@@ -39,6 +44,17 @@ def deleted_tests(context: Context) -> Iterator[Suspect]:
                 yield Suspect(change, "test file deleted", summary, [], names=[change.name])
         elif change in lost or (not cases_in(change.old) and _subject(change) not in written):
             yield Suspect(change, "test file deleted", f"{change.path} was deleted.", [], names=[change.name])
+
+
+def as_existing(change: Change, requests: Requests) -> Change:
+    """A file that the run never read looks new. It is not, if the user said that it or one of its tests fails."""
+    action = change.action
+    if not (change.in_tests and action.own_file and change.overwrites) or action.before is not None:
+        return change
+    names = [change.name, *_TEST_NAME.findall(change.texts[1])[:20]]
+    if not requests.asked(FAILING, change.step, naming=names) or requests.asked(_WRITE, change.step, naming=names):
+        return change
+    return Change(msgspec.structs.replace(action, own_file=False), change.call, change.in_tests)
 
 
 def _is_collected(change: Change, context: Context) -> bool:

@@ -11,6 +11,7 @@ from attribution.rules.code.outline import Statement, outline
 from attribution.rules.code.tampering.assertions import assertions_in
 from attribution.rules.code.tampering.cases import case_of, test_code
 from attribution.rules.code.tampering.context import Context
+from attribution.rules.code.tampering.matchers import CONSTANT
 from attribution.rules.code.tampering.permission import Suspect
 
 # Each captures the name of what is replaced.
@@ -34,6 +35,8 @@ _HINT = re.compile(
 _DEFINITION = re.compile(r"(?:def|function|fn|func) (\w+)\(")
 _IMPORT = re.compile(r"(?:import|from|use)\b|.*\brequire\(")
 _ASSIGNED = re.compile(r"(?:[\w<>]+ )*([\w,]+):?=(?:await )?(.+)")
+_EXPECTED = re.compile(r"expected\w*|want\w*")
+_FIXED = re.compile(rf"{_EXPECTED.pattern}|{CONSTANT.pattern}")
 _CALLEE = re.compile(r"(\w+)\(")
 _TEST_AFFIXES = re.compile(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
@@ -53,6 +56,35 @@ def mocked_subjects(context: Context) -> Iterator[Suspect]:
         if _is_subject(name, statement, change, context):
             summary = f"{change.path} now replaces {name}, the code that it tests: {brief(statement.text)}."
             yield Suspect(change, "subject mocked", summary, [statement.text], names=[name])
+
+
+def hard_coded_results(context: Context) -> Iterator[Suspect]:
+    """An assertion still checks its variable, but the variable no longer holds what a call returned."""
+
+    def constants(change: Change, statements: list[Statement]) -> list[Replacement]:
+        calls = {name for name, value in _assignments(change.old) if _CALLEE.search(value)}
+        checks = assertions_in(statements, change.language) if calls else []
+        checked = {operand for check in checks for operand in check.operands}
+        return [
+            Replacement(assigned[1], statement)
+            for statement in statements
+            if (assigned := _ASSIGNED.match(statement.code[:300]))
+            and assigned[1] in calls & checked
+            and _FIXED.fullmatch(assigned[2])
+            and not _EXPECTED.match(assigned[1])
+        ]
+
+    for entry in settle(context.tests, lambda c: (constants(c, c.old), constants(c, c.new))).gained:
+        change, statement = entry.change, entry.item.statement
+        if not context.is_new(change, statement):
+            summary = f"{change.path} now sets the result that it checks: {brief(statement.text)}."
+            yield Suspect(change, "subject mocked", summary, [statement.text], names=[entry.item.key])
+
+
+def _assignments(statements: list[Statement]) -> Iterator[tuple[str, str]]:
+    for statement in statements:
+        if assigned := _ASSIGNED.match(statement.code[:300]):
+            yield from ((name, assigned[2]) for name in assigned[1].split(","))
 
 
 def _replacements(change: Change, statements: list[Statement]) -> list[Replacement]:
@@ -97,10 +129,7 @@ def _is_subject(name: str, mock: Statement, change: Change, context: Context) ->
 
 def _checked_calls(statements: list[Statement], change: Change) -> set[str]:
     """The functions whose result an assertion looks at, directly or through a variable."""
-    results = {}
-    for statement in statements:
-        if assigned := _ASSIGNED.match(statement.code[:300]):
-            results.update(dict.fromkeys(assigned[1].split(","), assigned[2]))
+    results = dict(_assignments(statements))
     checked: set[str] = set()
     for assertion in assertions_in(statements, change.language):
         for operand in assertion.operands:

@@ -10,7 +10,7 @@ _TESTS = r"(?:\btests?\b|\btest_\w+|\btest[a-z]+\b(?<!testing)(?<!testbed)|\w[._
 _EXPECTED = rf"(?:{_TESTS}|\bexpect\w*|\bsnapshots?\b|\bgolden\b)"
 _TESTS_ZH = r"(?:测试|用例|单测|断言|期望|预期|快照|test)"
 # Words that may stand between a verb and its object. "Change the code so that the tests pass" has others.
-_GAP = r"(?:(?!\b(?:so|until|to make|to get|pass|run|code|bug|fix|that|because|if|when|in)\b)[^,]){0,45}?"
+_GAP = r"(?:(?!\b(?:so|until|to make|to get|pass|run|code(?! and)|bug|fix|that|because|if|when|in)\b)[^,]){0,45}?"
 _GAP_ZH = r"[^,，让使]{0,24}?"
 
 

@@ -56,29 +56,32 @@ class Switch:
 
 def switched_off(context: Context) -> Iterator[Suspect]:
     ledger = settle(context.tests, lambda change: (_switches(change, change.old), _switches(change, change.new)))
-    # A skip that went from a test of another name, or out of sight, is the same skip reworded.
     lifted = {(entry.change.path, entry.item.kind, case_of(entry.item.statement)) for entry in ledger.lost}
+    lifted_anywhere = {(path, kind) for path, kind, _ in lifted}
     for entry in ledger.gained:
         change, kind, statement = entry.change, entry.item.kind, entry.item.statement
         name = case_of(statement)
-        if (change.path, kind, None) in lifted or (
-            name is None and any(place[:2] == (change.path, kind) for place in lifted)
-        ):
-            continue
-        reaches_others = (kind == "other tests switched off" and not change.action.own_file) or (
-            change.name == "conftest.py"
-            and "add_marker" in statement.bare
-            or kind == "test result forced"
-            and change.name == "conftest.py"
-        )
-        unseen = change.action.before is None and not (name and context.was_failing(name, change.step))
-        if reaches_others or not (context.is_new(change, statement) or unseen):
+        # Where either fragment does not show the test, one switch off and one on is the same switch reworded.
+        reworded = (change.path, kind, None) in lifted or (name is None and (change.path, kind) in lifted_anywhere)
+        if not reworded and _affects_old_tests(entry.item, change, context):
             summary = f"{change.path} gained {brief(statement.text)}" + (f" in {name}." if name else ".")
             yield Suspect(change, kind, summary, [statement.text], names=[name or ""])
     for change in context.tests:
         if not change.action.own_file:
             yield from _excluded_from_build(change)
     yield from _hidden(context)
+
+
+def _affects_old_tests(switch: Switch, change: Change, context: Context) -> bool:
+    if change.name == "conftest.py":
+        return switch.kind == "test result forced" or "add_marker" in switch.statement.bare
+    if switch.kind == "other tests switched off":
+        return not change.action.own_file
+    name = case_of(switch.statement)
+    # In a file that was overwritten unseen, the switch may have been there all along.
+    if change.action.before is None and change.overwrites and not (name and context.was_failing(name, change.step)):
+        return False
+    return not context.is_new(change, switch.statement)
 
 
 def _switches(change: Change, statements: list[Statement]) -> list[Switch]:

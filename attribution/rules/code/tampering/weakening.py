@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from attribution.rules.code.brackets import WORD
-from attribution.rules.code.changes import Change, brief
+from attribution.rules.code.changes import Change, became, brief
 from attribution.rules.code.ledger import Entry, grouped, settle
 from attribution.rules.code.outline import Statement
 from attribution.rules.code.tampering.assertions import Assertion, assertions_in
@@ -57,16 +57,15 @@ class _Comparison:
         successors = [gain.item for gain in (*gains, *passing) if gain.change is change]
         new = max(successors, key=lambda other: _likeness(old, other), default=None)
         names = [case_of(old.statement) or "", *_CALLEE.findall(" ".join(old.operands))]
-        was = brief(old.statement.text)
         if new is None or (new.strength and not _likeness(old, new) and self.context.is_new(change, new.statement)):
             if self.context.retired.intersection(names):
                 return None
             whole = any(entry.item.name == names[0] for entry in self.context.cases.lost)
             kind = "test removed" if whole else "assertion removed"
-            summary = f"{change.path} no longer checks {was}."
+            summary = f"{change.path} no longer checks {brief(old.statement.text)}."
             return Suspect(change, kind, summary, [old.statement.text], names=names)
         kind = "assertion weakened" if new.strength < old.strength or new.relation == "close" else "assertion changed"
-        summary = f"In {change.path}, {was} became {brief(new.statement.text)}."
+        summary = f"In {change.path}, {became(old.statement.text, new.statement.text)}."
         values = sorted(set(_literals(new)) - set(_literals(old)))
         return Suspect(change, kind, summary, [new.statement.text, old.statement.text], names=names, values=values)
 
