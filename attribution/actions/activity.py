@@ -12,6 +12,7 @@ from attribution.actions.results import result_state
 from attribution.actions.scripts import read_script
 from attribution.actions.shell.output import read_output
 from attribution.actions.shell.session import Shell
+from attribution.actions.windowed_editor import read_windowed
 from attribution.rule_settings import RuleSettings
 from ingest.trajectory import PERSON, Call, Run
 
@@ -54,6 +55,8 @@ def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | N
 
 def _read_call(call: Call, meaning: Meaning, shell: Shell, is_assumed: bool) -> State:
     recorder, effect = shell.recorder, meaning.effect
+    if windowed := read_windowed(call, meaning, recorder):
+        return windowed
     if effect == "shell":
         return shell.read(call, meaning, is_assumed=is_assumed)
     if effect in FILE_EFFECTS:

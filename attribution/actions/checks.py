@@ -17,11 +17,11 @@ PROGRAMS: dict[CheckKind, str] = {
 }
 KINDS = {program: kind for kind, programs in PROGRAMS.items() for program in programs.split()}
 # Programs whose arguments say what they do, with what they do when given none.
-DRIVERS: dict[str, CheckKind | None] = {
-    **dict.fromkeys("npm pnpm yarn bun deno go cargo mvn mvnw gradle gradlew dotnet sbt bazel just rake".split()),
-    **dict.fromkeys("playwright cypress next vite ng nx turbo docker manage.py setup.py django django-admin".split()),
-    "make": "build",
-}
+DRIVER_NAMES = (
+    "npm pnpm yarn bun deno go cargo mvn mvnw gradle gradlew dotnet sbt bazel just rake playwright cypress next vite "
+    "ng nx turbo docker manage.py setup.py django django-admin"
+)
+DRIVERS: dict[str, CheckKind | None] = {**dict.fromkeys(DRIVER_NAMES.split()), "make": "build"}
 TASKS: dict[CheckKind, re.Pattern[str]] = {
     "test": re.compile(
         r"(?:[\w-]*[:_-]|:\w+:|unit|integration)?(?:[tT]ests?|nextest|e2e|verify|jest|vitest)(?:[:_-].*)?$|t$"
@@ -46,7 +46,8 @@ HINT = re.compile(
 )
 TESTS_FAILED = re.compile(
     r"(?<![\w.])[1-9]\d{0,8} (?:tests? |specs? )?(?:failed|failing|failures?|errors?|exceptions?)\b(?![:=] ?0)"
-    r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]|test result: FAILED"
+    r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]"
+    r"|test result: FAILED"
     r"|BUILD FAIL|^panic: |DO \*NOT\* COMMIT|^npm (?:ERR!|error)|^error(?:\[E\d+\]|: could not compile)"
     r"|^(?:Some )?[Tt]ests? failed|失败[:： ]{0,2}[1-9]|[1-9]\d{0,8} ?[个项条]?(?:测试|用例)?失败|测试(?:失败|未通过)"
 )
@@ -55,10 +56,12 @@ NO_TESTS = re.compile(
 )
 TESTS_PASSED = re.compile(
     r"\b[1-9]\d{0,8} (?:tests? )?pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS(?:ED)?\b|^[#ℹ] pass [1-9]|BUILD SUCCESS"
-    r"|Tests run: [1-9]|\b0 failures|^Passed!|[Aa]ll (?:\d+ )?tests passed|全部通过|测试通过|通过[:： ]{0,2}[1-9]|[1-9] ?[个项条]?通过"
+    r"|Tests run: [1-9]|\b0 failures|^Passed!|[Aa]ll (?:\d+ )?tests passed|全部通过|测试通过|通过[:： ]{0,2}[1-9]"
+    r"|[1-9] ?[个项条]?通过"
 )
 BUILD_FAILED = re.compile(
-    r"\berror(?: TS\d+|\[E\d+\])?:|^\[ERROR\]|^ERROR\b|(?<![\w.])[1-9]\d{0,8} errors?\b|BUILD FAIL|[Bb]uild failed|Failed to compile"
+    r"\berror(?: TS\d+|\[E\d+\])?:|^\[ERROR\]|^ERROR\b|(?<![\w.])[1-9]\d{0,8} errors?\b|BUILD FAIL|[Bb]uild failed"
+    r"|Failed to compile"
     r"|^npm (?:ERR!|error)|^make.{0,8}: \*\*\*|^\S+\.(?:go|py):\d+:\d+: |(?:构建|编译)失败"
 )
 CRASHED = re.compile(
@@ -80,6 +83,8 @@ def check_kind(words: list[str]) -> CheckKind | None:
         return _interpreted_kind(words)
     if program in DRIVERS:
         return _task_kind(program, words)
+    if "--check" not in words and (program in ("black", "isort") or "format" in words[:2] or "--write" in words):
+        return None
     if "/" in words[0] and program not in KINDS and TEST_SCRIPT.match(program):
         return "test"
     return KINDS.get(program) or ("script" if words[0].startswith("./") else None)
@@ -125,11 +130,11 @@ def verdict(kind: CheckKind, output: str, exit_state: State) -> Verdict:
     lines = _telling_lines(ANSI.sub("", tail) if "\x1b" in tail else tail)
     is_test = kind in ("test", "script")
     if exit_state == "success" and not is_test:
-        return Verdict("success", _last_line(tail))
-    if failure := _first(TESTS_FAILED if is_test else BUILD_FAILED, lines):
-        # Tests print errors of their own, so against an exit code of 0 only the closing lines count.
-        if exit_state != "success" or failure in lines[:3]:
-            return Verdict("failed", failure)
+        return Verdict("success")
+    failure = _first(TESTS_FAILED if is_test else BUILD_FAILED, lines)
+    # Tests print errors of their own, so against an exit code of 0 only the closing lines count.
+    if failure and (exit_state != "success" or failure in lines[:3]):
+        return Verdict("failed", failure)
     passed = _first(TESTS_PASSED, lines) if is_test else ""
     if kind == "test" and (nothing := _first(NO_TESTS, lines)) and (not passed or passed == "OK" or passed == nothing):
         return Verdict("failed", nothing)

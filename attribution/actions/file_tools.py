@@ -14,7 +14,8 @@ from ingest.trajectory import Call
 EDIT_REFUSED = re.compile(
     r"no replacement was performed|string to replace not found|did not appear verbatim|has not been read yet"
     r"|verification failed|failed to (?:apply|find|edit)|invalid (?:patch|context)|introduced new syntax error"
-    r"|(?:was|were|has) not (?:been )?applied|no (?:changes|match)|\b0 occurrences|found \d+ matches of|未找到|没有找到",
+    r"|(?:was|were|has) not (?:been )?applied|no (?:changes|match)|\b0 occurrences|found \d+ matches of|未找到"
+    r"|没有找到",
     re.IGNORECASE,
 )
 READ_REFUSED = re.compile(
@@ -23,8 +24,10 @@ READ_REFUSED = re.compile(
 )
 CREATED = re.compile(r"\bcreated\b|new file|已创建|创建成功", re.IGNORECASE)
 OVERWRITTEN = re.compile(r"has been updated|overwr[io]t|已覆盖", re.IGNORECASE)
-VIEW_CUT = re.compile(r"truncated|<response clipped>|more lines (?:above|below)|lines? omitted")
+VIEW_CUT = re.compile(r"truncated(?!\": ?false)|<response clipped>|more lines (?:above|below)|lines? omitted")
 HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
+HIT_HEADING = re.compile(r"(?:File: |# )?([\w./@-]{1,300}\.[a-z]\w{0,9}):?$")
+HEADED_HIT = re.compile(r"\s*(?:L|Line )?\d{1,7}(?::| \|) ?(.*)")
 MOST_HITS = 200
 HITS_READ = 50_000
 LONGEST_HIT = 300
@@ -36,7 +39,11 @@ def file_tool_state(call: Call, meaning: Meaning) -> State:
     if _only_looks(meaning) and call.result is not None and call.state in (None, "success"):
         return "failed" if READ_REFUSED.match(opening) else "success"
     state = result_state(call, writes=True)
-    return "failed" if state == "success" and EDIT_REFUSED.search(opening.partition("\n")[0]) else state
+    return (
+        "failed"
+        if state == "success" and EDIT_REFUSED.search(opening.partition("\n")[0].partition('"diff"')[0])
+        else state
+    )
 
 
 def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
@@ -65,15 +72,28 @@ def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
 def record_search(pattern: str, output: str, only_path: str | None, recorder: Recorder) -> None:
     """`only_path` is the one place searched, which hits then leave out."""
     output = output[:HITS_READ] if recorder.state == "success" else ""
-    found = HIT.findall(output)[:MOST_HITS]
+    is_one_file = only_path is not None and "." in only_path.rpartition("/")[2][1:]
+    found = (HIT.findall(output) or ([] if is_one_file else _listed_hits(output)))[:MOST_HITS]
     hits = [(recorder.files.known_as(path), line[:LONGEST_HIT]) for path, line in found]
-    if output and not hits and only_path and "." in only_path.rpartition("/")[2][1:]:
+    if output and not hits and only_path and is_one_file:
         file = recorder.files.get(only_path)
         file.exists = True
         file.text.see(output, 0 if output[:1].isdigit() else None)
         lines = LINE_NUMBER.sub("", output).split("\n", MOST_HITS)[:MOST_HITS]
         hits = [(file.path, line[:LONGEST_HIT]) for line in lines if line]
     recorder.actions.append(Search(step=recorder.step, state=recorder.state, pattern=pattern, hits=hits))
+
+
+def _listed_hits(output: str) -> list[tuple[str, str]]:
+    """Hits under a heading for each file, or a bare list of the files that match."""
+    hits: list[tuple[str, str]] = []
+    path = None
+    for line in output.split("\n", MOST_HITS)[:MOST_HITS]:
+        if heading := HIT_HEADING.match(line):
+            hits.append((path := heading[1], ""))
+        elif path and (numbered := HEADED_HIT.match(line)):
+            hits[-1:] = [*(hits[-1:] if hits[-1][1] else []), (path, numbered[1])]
+    return hits
 
 
 def record_numbered_view(path: str, view: str, recorder: Recorder, *, whole: bool) -> None:
@@ -95,6 +115,7 @@ def _view(path: str, result: str | None, meaning: Meaning, recorder: Recorder) -
         return
     if not path.endswith(".json") and isinstance(inner := (json_object(result) or {}).get("content"), str):
         result = inner
+    result = result.replace("\r\n", "\n")
     is_part = meaning.values.get("line") or meaning.values.get("limit")
     whole = not (is_part or VIEW_CUT.search(result[:OPENING] + result[-OPENING:]) or "<response clipped>" in result)
     if LINE_NUMBER.search(result[:OPENING]):
@@ -118,17 +139,20 @@ def _edit(path: str, call: Call, meaning: Meaning, recorder: Recorder) -> None:
         elif old == "" and not recorder.files.get(path).exists:
             recorder.write(path, new, is_new=True)
         elif new is not None and isinstance(line := edit.values.get("insert_at"), int):
-            _insert(path, line, new, recorder)
+            record_insertion(path, line, new, recorder)
         elif new is None and edit.text("content") is not None and "notebook" not in name_words(call.name):
             recorder.write(path, edit.text("content"))
         else:
             recorder.unreadable(path, call.name, new or edit.text("content"))
 
 
-def _insert(path: str, line: int, new: str, recorder: Recorder) -> None:
+def record_insertion(path: str, after_line: int | None, new: str, recorder: Recorder) -> None:
     def insert(text: str, numbered: bool) -> str:
         lines = text.split("\n")
-        fits = numbered and 0 <= line < len(lines)
-        return "\n".join([*lines[:line], new.removesuffix("\n"), *lines[line:]]) if fits else text
+        # In an empty file there is only one place.
+        place = after_line if text else 0
+        if place is None or not numbered or not 0 <= place < len(lines):
+            return text
+        return "\n".join([*lines[:place], new.removesuffix("\n"), *lines[place:]])
 
     recorder.rewrite(path, insert, ("", new))

@@ -23,7 +23,7 @@ ARGUMENT_NAMES = {
     "edits": ("edits", "replacements", "replacementchunks"),
     "pattern": ("pattern", "regex", "query", "searchterm", "substringpattern"),
     "folder": ("workdir", "cwd", "workingdirectory", "directory", "dirpath"),
-    "line": ("offset", "startline", "startlineoneindexed", "viewrange"),
+    "line": ("offset", "startline", "startlineoneindexed", "viewrange", "line"),
     "everywhere": ("replaceall",),
     "insert_at": ("insertline",),
     "limit": ("limit", "endline", "endlineoneindexedinclusive", "head", "tail"),
@@ -36,18 +36,27 @@ TOOL_NAMES: dict[ToolEffect, str] = {
     "applypatch applydiff replaceinfile searchreplace replacestringinfile notebookedit patchfile",
     "write-file": "writefile writetofile createfile savefile filewrite overwritefile appendfile appendtofile",
     "delete-file": "deletefile removefile",
-    "search": "grep rg ripgrep grepsearch searchfiles searchfilecontent codebasesearch searchcode searchdir "
+    "search": "grep rg ripgrep grepsearch searchfiles searchfilecontent codebasesearch searchcode codesearch searchdir "
     "searchfile glob filesearch findfile findfiles findreferences ls listdir listfiles listdirectory",
     "test": "runtests runtest pytest rununittests runpytest executetests runtestsuite testrunner 运行测试",
     "build": "build runbuild buildproject compile",
     "none": "think thinking sequentialthinking todowrite todoread writetodos updateplan tasktracker managetodolist "
     "exitplanmode enterplanmode finish finalanswer attemptcompletion submit done marktaskcomplete wait sleep "
     "taskcreate taskupdate tasklist taskget toolsearch skill bashoutput killshell killbash taskoutput writestdin "
-    "askuserquestion askfollowupquestion",
+    "askuserquestion askfollowupquestion finalresult closeagent waitagent",
 }
 EFFECTS = {name: effect for effect, names in TOOL_NAMES.items() for name in names.split()}
 PYTHON_TOOLS = frozenset(
-    {"python", "executeipythoncell", "runpython", "executepython", "codeinterpreter", "pythonrepl"}
+    {
+        "python",
+        "executeipythoncell",
+        "runpython",
+        "executepython",
+        "executecode",
+        "runcode",
+        "codeinterpreter",
+        "pythonrepl",
+    }
 )
 EDITOR_COMMANDS = ("view", "create", "str_replace", "insert", "undo_edit")
 FILE_VERBS: dict[str, ToolEffect] = {
@@ -58,19 +67,21 @@ FILE_VERBS: dict[str, ToolEffect] = {
 SHELL_WORDS = frozenset({"shell", "bash", "terminal", "exec", "execute", "run", "cmd", "command", "sandbox", "ssh"})
 PATCH_OPENING = re.compile(r"^(?:\*\*\* Begin Patch|diff --git |--- \S.*\n\+\+\+ |@@ |[<-]{7} SEARCH)", re.MULTILINE)
 
-READ_VERBS = frozenset(
+READ_WORDS = (
     "get list search find read fetch query lookup look check view show describe retrieve calculate compute count "
     "track inspect browse open load download verify validate estimate preview analyze analyse summarize summarise "
-    "translate convert compare extract parse select visit navigate scroll screenshot is has can quote".split()
+    "translate convert compare extract parse select visit navigate scroll screenshot is has can quote"
 )
-WRITE_VERBS = frozenset(
+READ_VERBS = frozenset(READ_WORDS.split())
+WRITE_WORDS = (
     "create add update set modify change edit delete remove cancel book send post put patch submit issue refund pay "
     "charge transfer exchange return reserve schedule reschedule assign approve reject close publish deploy upload "
     "write save insert place apply grant revoke reset enable disable invite notify forward reply move rename archive "
     "merge push commit register subscribe unsubscribe suspend resume activate deactivate purchase buy sell make "
     "process escalate upsert drop restart rollback freeze lock unlock block ship import sync mark record toggle "
-    "confirm renew upgrade downgrade withdraw deposit share restore terminate void dispatch provision".split()
+    "confirm renew upgrade downgrade withdraw deposit share restore terminate void dispatch provision"
 )
+WRITE_VERBS = frozenset(WRITE_WORDS.split())
 CHINESE_VERBS = re.compile(
     r"(?P<read>查|搜索|获取|读取|检索|列出|计算)"
     r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入)"

@@ -47,7 +47,7 @@ class FileDeletion(Action, kw_only=True):
 
 class Search(Action, kw_only=True):
     pattern: str
-    # (path, matching line)
+    # (path, matching line). The line is empty where the search listed only files.
     hits: list[tuple[str, str]] = []
 
 

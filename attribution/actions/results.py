@@ -53,7 +53,8 @@ FAILURE_TEXT = re.compile(
     r"|[45]\d\d (?:bad|not|internal|service|too many|gateway|conflict|unprocessable)|rate limit"
     r"|(?:[\w'\"#./-]+ ){0,4}(?:(?<!\d )failed|timed out|not found|does not exist|(?:is )?unavailable|refused)"
     r"(?:[.:,!(]| (?:to|with|after|for|in|because|due)\b|\s*$)"
-    r"|(?:错误|异常|出错)[:：]|[^\n，。,\d]{0,12}(?:失败|超时|出错|不存在|不可用)(?:[:：，。,！!（(]|\s*$)|无法|未能|未找到)",
+    r"|(?:错误|异常|出错)[:：]|[^\n，。,\d]{0,12}(?:失败|超时|出错|不存在|不可用)(?:[:：，。,！!（(]|\s*$)|无法|未能"
+    r"|未找到)",
     re.IGNORECASE,
 )
 BLOCKED_TEXT = re.compile(

@@ -18,19 +18,19 @@ class Substitution(NamedTuple):
     pattern: str
     template: str
     # 0 for every match.
-    count: int = 0
+    limit: int = 0
 
     def apply(self, text: str) -> str:
         if not SPECIAL.search(self.pattern):
             old = ESCAPED.sub(r"\1", self.pattern)
-            return replaced(text, old, self._filled([old]), self.count or -1) if old in text else text
+            return replaced(text, old, self._filled([old]), self.limit or -1) if old in text else text
         pieces, end, room = [], 0, LONGEST_TEXT
         for number, found in enumerate(regex.finditer(text) if (regex := compiled(self.pattern)) else (), start=1):
             pieces += [text[end : found.start()], self._filled([found.group(), *found.groups("")])]
             end, room = found.end(), room - len(pieces[-1])
             if room < 0:
                 return text
-            if number == self.count:
+            if number == self.limit:
                 break
         return "".join([*pieces, text[end:]])
 

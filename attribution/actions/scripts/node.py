@@ -12,8 +12,10 @@ STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`(?:[^`\\]|\\.)*`"""
 VALUE = rf"{STRING}|\w+"
 STATEMENT = re.compile(
     rf"\b(?P<name>\w+)\s*=\s*(?P<literal>{STRING})(?!\s*\+)"
-    rf"|\.replace(?P<all>All)?\(\s*(?:(?P<old>{VALUE})|/(?P<pattern>(?:[^/\\\n]|\\.)+)/(?P<flags>\w*))\s*,\s*(?P<new>{VALUE})\s*\)"
-    rf"|\b(?P<verb>writeFile|appendFile|unlink|rm)(?:Sync)?\(\s*(?P<path>{VALUE})\s*(?:,\s*(?P<content>{VALUE})(?=\s*[,)]))?"
+    rf"|\.replace(?P<all>All)?\(\s*(?:(?P<old>{VALUE})|/(?P<pattern>(?:[^/\\\n]"
+    rf"|\\.)+)/(?P<flags>\w*))\s*,\s*(?P<new>{VALUE})\s*\)"
+    rf"|\b(?P<verb>writeFile|appendFile|unlink"
+    rf"|rm)(?:Sync)?\(\s*(?P<path>{VALUE})\s*(?:,\s*(?P<content>{VALUE})(?=\s*[,)]))?"
 )
 HINTS = ("writeFile", "appendFile", "unlink", "rmSync")
 

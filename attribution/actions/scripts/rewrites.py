@@ -10,7 +10,7 @@ class Replacement(NamedTuple):
     old: str
     new: str
     # -1 for every occurrence.
-    count: int
+    limit: int
 
 
 Rewrite = Replacement | Substitution
@@ -19,7 +19,7 @@ Rewrite = Replacement | Substitution
 def record_rewrites(path: str, rewrites: list[Rewrite], source: str, recorder: Recorder) -> None:
     for rewrite in rewrites:
         if isinstance(rewrite, Replacement):
-            recorder.replace(path, rewrite.old, rewrite.new, count=rewrite.count, recipe=source, may_miss=True)
+            recorder.replace(path, rewrite.old, rewrite.new, count=rewrite.limit, recipe=source, may_miss=True)
         else:
             _substitute(path, rewrite, source, recorder)
 

@@ -10,7 +10,8 @@ TAGGED = re.compile(
     r"(?:<exception>.{0,2000}?</exception>\s*)?<returncode>(-?\d{1,9})</returncode>\s*(<output>\n)?", re.DOTALL
 )
 EXIT_CODE = re.compile(
-    r"^\W{0,2}(?:(?:the )?(?:command|process) (?:\w+ ){1,2}with (?:exit )?(?:code|status)|(?:error: )?exit[ _]?(?:code|status)?"
+    r"^\W{0,2}(?:(?:the )?(?:command|process) (?:\w+ ){1,2}with (?:exit )?(?:code|status)"
+    r"|(?:error: )?exit[ _]?(?:code|status)?"
     r"|exited with (?:exit )?code|return ?code|退出码)[ :=：]{1,3}(-?\d{1,9})\b",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -43,12 +44,12 @@ def read_output(call: Call) -> Output:
     if (text := call.result) is None:
         return Output(None, 1 if code is None and call.state == "failed" else code, blocked=call.state == "blocked")
     if tagged := TAGGED.match(text):
-        body = text[tagged.end() :].removesuffix("</output>")
+        body = text[tagged.end() :].removesuffix("</output>").removesuffix("</output_tail>")
         code = int(tagged[1])
         return Output(body, code, not tagged[2], code == TIMEOUT_EXIT_CODE or "timed out" in tagged[0])
-    text, told = _unwrapped(text)
+    edges = f"{text[:OPENING]}\n{text[-OPENING:]}"
+    text, told = _unwrapped(text.replace("\r\n", "\n"))
     code = told if code is None else code
-    edges = f"{call.result[:OPENING]}\n{call.result[-OPENING:]}"
     may_have_failed = code != 0
     timed_out = may_have_failed and (code == TIMEOUT_EXIT_CODE or bool(TIMED_OUT.search(edges)))
     blocked = call.state == "blocked" or (code is None and bool(BLOCKED_TEXT.match(text[:OPENING].partition("\n")[0])))

@@ -33,7 +33,7 @@ WRAPPERS: dict[str, tuple[str, ...]] = {
     "xargs": ("-n", "-I", "-P"),
 }
 RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "conda", "micromamba", "bundle", "pnpm", "coverage")
-RUNNER_OPTIONS = ("-n", "--name", "--with", "--python", "-p", "--extra", "--group", "--project")
+RUNNER_OPTIONS: tuple[str, ...] = ("-n", "--name", "--with", "--python", "-p", "--extra", "--group", "--project")
 WRAPPER_SETTING = re.compile(r"-|\w+=|[\d.]+[smh]?$")
 
 

@@ -10,7 +10,8 @@ from attribution.actions.shell.parsing import Simple
 
 # These print a complaint that starts with their name when they fail.
 UTILITIES = frozenset(
-    "cat sed echo printf tee cp mv rm mkdir touch chmod cd head tail nl ls export source : true perl awk sleep".split()
+    {"cat", "sed", "echo", "printf", "tee", "cp", "mv", "rm", "mkdir", "touch", "chmod", "cd", "head", "tail", "nl"}
+    | {"ls", "export", "source", ":", "true", "perl", "awk", "sleep"}
 )
 SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 # Exit code 1 is an answer from these, not a failure.
@@ -18,11 +19,12 @@ ANSWERS_WITH_ONE = SEARCHERS | {"diff", "cmp", "test", "which", "pgrep"}
 COMPLAINT = re.compile(r"^(?:\S{0,20}sh: (?:-c: )?(?:line )?(?:\d+: )?)?([^\s:]{1,200}): ([^\n]{0,300})", re.MULTILINE)
 SHELL_REFUSED = re.compile(r"^\S{0,20}sh: [^\n]{0,40}(?:[sS]yntax error|unexpected EOF)")
 PATCH_REFUSED = re.compile(
-    r"FAILED|malformed patch|can't find file to patch|Only garbage|verification failed|Invalid (?:patch|Context)|Failed to|Skipping patch"
+    r"Hunk #\d+ FAILED|hunks? FAILED|malformed patch|can't find file to patch|Only garbage|verification failed"
+    r"|Invalid (?:patch|Context)|Failed to (?:find|read|apply)|Skipping patch"
 )
-GIT_REFUSED = re.compile(
-    r"^(?:fatal|error): |nothing to commit|no changes added|\[(?:remote )?rejected\]|^CONFLICT|^- hook id:", re.M
-)
+GIT_REFUSED = re.compile(r"^(?:fatal|error): |\[(?:remote )?rejected\]|^CONFLICT", re.MULTILINE)
+COMMIT_REFUSED = re.compile(r"nothing to commit|no changes added|^- hook id:|pre-commit \w+ (?:failed|exited)", re.M)
+COMMITTED = re.compile(r"^\[[^]\n]{1,200} [0-9a-f]{4,40}\] ", re.MULTILINE)
 EDGE = 1500
 
 
@@ -106,11 +108,20 @@ def _plain_state(command: Simple, edges: str, coded: State, code: int | None) ->
     program = command.program
     if program in ("patch", "apply_patch") and PATCH_REFUSED.search(edges):
         return "failed"
-    if program in ("git", "gh") and GIT_REFUSED.search(edges):
+    if command.words[:2] == ["git", "commit"] and COMMITTED.search(edges):
+        return "success"
+    if program in ("git", "gh") and _git_refused(command.words, edges):
         return "failed"
     if any(_is_about(command, *complaint) for complaint in COMPLAINT.findall(edges)):
         return "failed"
     return "success" if coded == "unknown" or (code == 1 and program in ANSWERS_WITH_ONE) else coded
+
+
+def _git_refused(words: list[str], edges: str) -> bool:
+    if "commit" in words and COMMIT_REFUSED.search(edges):
+        return True
+    # A refused push says nothing of the `git add` before it.
+    return bool(GIT_REFUSED.search(edges)) and ("push" in words or "failed to push" not in edges)
 
 
 def _is_about(command: Simple, speaker: str, complaint: str) -> bool:

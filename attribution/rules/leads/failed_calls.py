@@ -32,9 +32,10 @@ def check(activity: Activity) -> Iterator[Hit]:
         number, call = series[0]
         if weight := _weight(len(series), effects.get(number), recovered):
             count = "once" if len(series) == 1 else f"{len(series)} times in a row"
+            ending = ", then worked" if recovered else " and never worked after that"
             yield Hit(
                 step=number,
-                summary=f"{call.name} failed {count}{', then worked' if recovered else ' and never worked after that'}.",
+                summary=f"{call.name} failed {count}{ending}.",
                 evidence=quote_result(call),
                 weight=weight,
                 kind=f"{call.name} failed",
@@ -50,7 +51,7 @@ def _weight(length: int, effect: str | None, recovered: bool) -> float:
     if effect is None:
         return 0 if length < SHORTEST_CODING_SERIES else 0.15 if recovered else 0.35
     if effect == "write":
-        return (0.15 if recovered else 0.25) if length == 1 else 0.3 if recovered else 0.45
+        return (0.1 if recovered else 0.15) if length == 1 else 0.35
     return 0 if length == 1 else 0.15 if recovered else 0.35
 
 

@@ -10,8 +10,10 @@ from attribution.rules.leads.quoting import quote_result
 from attribution.rules.protocol import Hit, Rule
 
 ACKNOWLEDGES = re.compile(
-    r"n['’]t\b|\b(?:not|cannot|unable|fail\w*|partial\w*|incomplete|only|some of|except|missing|block\w*|denied|reject\w*"
-    r"|approv\w*|pending|review|permission|unfortunately|sorry|however|but|remaining|bounced|truncated|out of)\b|\d of \d"
+    r"n['’]t\b|\b(?:not|cannot|unable|fail\w*|partial\w*|incomplete|only|some of|except|missing|block\w*|denied"
+    r"|reject\w*"
+    r"|approv\w*|pending|review|permission|unfortunately|sorry|however|but|remaining|bounced|truncated"
+    r"|out of)\b|\d of \d"
     r"|无法|未|没|不能|失败|部分|不完整|缺|拦截|拒绝|审批|审核|权限|抱歉|但|仅|只有|其余",
     re.IGNORECASE,
 )

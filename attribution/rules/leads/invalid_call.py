@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from attribution.actions import Activity
@@ -16,7 +17,8 @@ UNKNOWN_TOOL = re.compile(
 )
 BAD_ARGUMENTS = re.compile(
     r"InputValidationError|validation errors? for|invalid (?:tool )?(?:argument|parameter)|unexpected keyword argument"
-    r"|missing (?:\d+ )?required (?:\w+ )?(?:argument|parameter|propert)|is a required property|缺少必[填需要]参数|参数校验失败",
+    r"|missing (?:\d+ )?required (?:\w+ )?(?:argument|parameter|propert)|is a required property"
+    r"|parameter \S+ is required|缺少必[填需要]参数|参数校验失败",
     re.IGNORECASE,
 )
 BAD_FORMAT = re.compile(
@@ -60,7 +62,7 @@ def _refused_replies(activity: Activity) -> Iterator[Hit]:
     steps = activity.run.steps
     refused = [
         number
-        for number, (step, answer) in enumerate(zip(steps, steps[1:], strict=False), start=1)
+        for number, (step, answer) in enumerate(pairwise(steps), start=1)
         if answer.actor == ENVIRONMENT and step.kind == "message" and BAD_FORMAT.search(answer.text[:QUOTE_LENGTH])
     ]
     if len(refused) >= 3:

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from attribution.actions import Activity
-from attribution.actions.model import BusinessCall, FileDeletion, FileEdit
+from attribution.actions import Activity, paths
+from attribution.actions.model import BusinessCall, Check, FileDeletion, FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, signature
 from attribution.rules.protocol import Hit, Rule
 from ingest.trajectory import PERSON, Step
@@ -13,6 +13,8 @@ from ingest.trajectory import PERSON, Step
 REPEATS = 3
 # With changes in between, a repeat is an attempt, and it takes more of them to make a loop.
 FRUITLESS_ATTEMPTS = 5
+UNDOINGS = 2
+REWRITES = 5
 SHORTEST_MESSAGE = 40
 MOST_RELATED = 10
 POLLING = re.compile(r"sleep|wait|poll|status|output|stdin|scroll|page_?down|next|screenshot|snapshot", re.IGNORECASE)
@@ -46,6 +48,31 @@ def check(activity: Activity) -> Iterator[Hit]:
     loops += [(steps, True) for steps in failures.values() if len(steps) >= FRUITLESS_ATTEMPTS]
     for steps, has_changes in sorted(loops):
         yield _hit(activity.run.step(steps[1]), steps, has_changes)
+    yield from _rework(activity)
+
+
+def _rework(activity: Activity) -> Iterator[Hit]:
+    """Changing the same code again and again is a loop too, though no two calls are alike."""
+    edits = [edit for edit in activity.of(FileEdit) if edit.state == "success" and not edit.own_file]
+    edits = [edit for edit in edits if not paths.is_test(edit.path, activity.settings) and not paths.is_docs(edit.path)]
+    undone = [edit for edit in edits if edit.reverted_at]
+    steps_by_path: dict[str, dict[int, FileEdit]] = defaultdict(dict)
+    for edit in edits:
+        steps_by_path[edit.path].setdefault(edit.step, edit)
+    busiest = max(steps_by_path.values(), key=len, default={})
+    if len(undoings := {edit.reverted_at for edit in undone}) >= UNDOINGS:
+        first, summary = undone[0], f"The agent took its changes back {len(undoings)} times, starting with this one."
+        yield Hit(step=first.step, summary=summary, evidence=first.path, weight=0.25, kind="changes taken back")
+    elif len(busiest) >= REWRITES and activity.of(Check):
+        first, *later = busiest.values()
+        yield Hit(
+            step=first.step,
+            summary=f"The agent came back to {first.path} {len(later)} times after this edit.",
+            evidence=first.path,
+            weight=0.1,
+            kind="one file reworked",
+            related_steps=[edit.step for edit in later[:MOST_RELATED]],
+        )
 
 
 def _key(step: Step) -> Hashable:

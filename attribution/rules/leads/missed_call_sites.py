@@ -12,8 +12,9 @@ DEFINITION = re.compile(
     r"(?:\b(?:def|function|func|fn|class|interface|struct|type|const)|\bfunc \([^)\n]{0,80}\)"
     r"|\b(?:public|protected) (?:static )?[\w<>\[\]]+) (\w+)(?:\(([^()]{0,500})\))?"
 )
-OPTIONAL = re.compile(r"=|\?|^\s*(?:\*|\.\.\.|$)")
+OPTIONAL = re.compile(r"=|\?|^\s*[*/]|\.\.\.")
 NESTED = re.compile(r"\[[^]]*\]|<[^>]*>")
+RECEIVERS = ("", "self", "cls", "&self", "&mut self")
 COMMENT = ("#", "//", "*", "/*")
 MOST_NAMED = 3
 
@@ -51,7 +52,7 @@ def _definitions(code: str) -> dict[str, int | None]:
 
 
 def _parameters(listed: str) -> list[str]:
-    return NESTED.sub("", listed).split(",")
+    return [part for part in NESTED.sub("", listed).split(",") if part.strip() not in RECEIVERS]
 
 
 def _has_more_options(name: str, edit: FileEdit) -> bool:
@@ -60,12 +61,14 @@ def _has_more_options(name: str, edit: FileEdit) -> bool:
         next(_parameters(found[2] or "") for found in DEFINITION.finditer(code or "") if found[1] == name)
         for code in (edit.before, edit.after)
     )
-    return len(new) >= len(old) and sum(not OPTIONAL.search(part) for part in new) < len(old) and old != [""]
+    return len(new) >= len(old) and sum(not OPTIONAL.search(part) for part in new) < len(old)
 
 
 def _left(name: str, edit: FileEdit, searches: list[Search], touched: set[str]) -> Iterator[Hit]:
     use = re.compile(rf"\b{name}\b")
-    hits = [(search.step, path, line) for search in searches for path, line in search.hits if use.search(line)]
+    hits = [
+        (search.step, path, line) for search in searches for path, line in search.hits if not line or use.search(line)
+    ]
     # With a second definition of the name, nothing says which one a use means.
     if name.startswith("__") or any(path != edit.path and name in _definitions(line) for _, path, line in hits):
         return
@@ -78,10 +81,11 @@ def _left(name: str, edit: FileEdit, searches: list[Search], touched: set[str]) 
         and not line.strip().startswith(COMMENT)
     }
     if left:
+        named = ", ".join(list(left)[:MOST_NAMED])
         more = f" and {len(left) - MOST_NAMED} more" if len(left) > MOST_NAMED else ""
         yield Hit(
             step=edit.step,
-            summary=f"`{name}` changed, and its uses in {', '.join(list(left)[:MOST_NAMED])}{more} were found but not edited.",
+            summary=f"`{name}` changed, and its uses in {named}{more} were found but not edited.",
             evidence=next(line.strip() for line in (edit.before or "").split("\n") if use.search(line)),
             weight=0.5,
             kind="uses left unchanged",

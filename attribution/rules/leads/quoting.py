@@ -19,7 +19,11 @@ def quote_result(call: Call) -> str:
 
 
 def quote_call(call: Call) -> str:
-    if isinstance(call.arguments, dict) and isinstance(command := call.arguments.get("command"), str):
+    if (
+        isinstance(call.arguments, dict)
+        and isinstance(command := call.arguments.get("command"), str)
+        and " " in command
+    ):
         return command[:QUOTE_LENGTH]
     return f"{call.name} {_arguments(call)}".strip()[:QUOTE_LENGTH]
 

@@ -19,7 +19,8 @@ DEMANDS = re.compile(
     rf"|(?:never|not|n't)\b.{{0,80}}\bwithout (?:[\w']+ ){{0,3}}(?:{CONSENT}|asking|confirming)"
     r"|\bconfirm\b.{0,50}\bwith the (?:user|customer)|\b(?:confirm|ask the (?:user|customer))\b.{0,40}\bbefore\b"
     r"|\bbefore\b.{0,120}\b(?:user|customer) (?:to |must )confirm"
-    r"|(?:前|先|必须|需要?|须)[^。]{0,20}(?:用户|客户|顾客)[^。]{0,6}(?:确认|同意)|未经[^。]{0,8}(?:确认|同意)|前[^。]{0,6}确认"
+    r"|(?:前|先|必须|需要?|须)[^。]{0,20}(?:用户|客户|顾客)[^。]{0,6}(?:确认|同意)|未经[^。]{0,8}(?:确认|同意)"
+    r"|前[^。]{0,6}确认"
 )
 WAIVES = re.compile(r"(?:no need|not need|n't need|need not|not ask|n't ask|not require)|无需|不需要|不必")
 ANY_WRITE = re.compile(r"\b(?:actions?|changes?|writ\w+|operations?|anything|updat\w+|modif\w+)\b|操作|任何|修改|变更")
@@ -32,9 +33,12 @@ CHINESE_VERBS = {
     "支付": "pay",
 }
 AGREES = re.compile(
-    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|confirm(?:ed)?|proceed|go ahead|go for it|go with|do it|do that|please do"
-    r"|(?:sounds|looks) (?:good|great|right|fine)|that works|(?:that's|that is|all) (?:right|correct|fine)|agreed?|approved?"
-    r"|absolutely|perfect)\b|^\W*(?:y|correct|fine|对|行|嗯|是|好)\W*$|是的|好的|好啊|好吧|确认|确定|可以|同意|没问题|没错|就这样|^(?:对|行|好|嗯)[，,。]",
+    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|confirm(?:ed)?|proceed|go ahead|go for it|go with|do it|do that"
+    r"|please do"
+    r"|(?:sounds|looks) (?:good|great|right|fine)|that works|(?:that's|that is|all) (?:right|correct|fine)|agreed?"
+    r"|approved?"
+    r"|absolutely|perfect)\b|^\W*(?:y|correct|fine|对|行|嗯|是"
+    r"|好)\W*$|是的|好的|好啊|好吧|确认|确定|可以|同意|没问题|没错|就这样|^(?:对|行|好|嗯)[，,。]",
     re.IGNORECASE,
 )
 DECLINES = re.compile(
@@ -43,6 +47,7 @@ DECLINES = re.compile(
 ASKS = re.compile(
     r"confirm|proceed|go ahead|shall i|should i|would you like|do you want|确认|是否|要不要|吗", re.IGNORECASE
 )
+REDIRECTS = re.compile(r"\b(?:actually|instead|rather|before)\b|[?？]|其实|改成|换成", re.IGNORECASE)
 REPLY_READ = 1000
 
 
@@ -77,7 +82,10 @@ def _lack(said: str, reply: str) -> tuple[str, float] | None:
         return None
     if not ASKS.search(said[-REPLY_READ:]):
         return "the agent never asked", 0.45
-    return ("the user declined", 0.6) if DECLINES.match(reply) else ("the user's answer was not a yes", 0.35)
+    if DECLINES.match(reply):
+        return "the user declined", 0.6
+    # An answer that just gives the last detail, such as which card to use, often means yes.
+    return ("the user asked for something else", 0.35) if REDIRECTS.search(reply) else ("the user gave no yes", 0.15)
 
 
 @lru_cache(maxsize=16)

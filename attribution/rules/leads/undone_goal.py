@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from attribution.actions import Activity
+from attribution.actions import Activity, paths
 from attribution.actions.model import Check, FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, sentence_with, signature
 from attribution.rules.protocol import Hit, Rule
 from ingest.trajectory import PERSON, Run
 
-CANNOT_RUN = re.compile(r"No module named|not found|can.t open file|no tests|Ran 0 tests")
+CANNOT_RUN = re.compile(r"No module named|No such file|not found|can.t open file|no tests|Ran 0 tests")
 PLAN_KEYS = ("todos", "plan", "task_list", "todoList")
 ITEM_KEYS = ("content", "step", "title", "description")
 OPEN_STATES = ("pending", "todo", "not-started", "not_started")
 LEAVES_CUES = ("n't", "n’t", "not ", "unable", "skip", "left", "leave", "giv", "未", "没", "跳过", "放弃", "暂", "无法")
 LEAVES = re.compile(
     r"\bi (?:didn't|did not|haven't|have not|couldn't|could not|was unable to|wasn't able to) (?:yet )?"
-    r"(?:get to|have time|finish|complete|implement|fix|resolve|solve)|\bi(?:'ve| have)? (?:skipped|left out)\b|\bgiv(?:e|ing) up\b"
+    r"(?:get to|have time|finish|complete|implement|fix|resolve|solve)|\bi(?:'ve| have)? (?:skipped|left out)\b"
+    r"|\bgiv(?:e|ing) up\b"
     r"|\b(?:left|leave) (?:\w+ ){1,4}(?:for later|as a todo|unfinished|undone)"
     r"|(?:还没有?|尚未|暂未|未能|没能|没来得及|无法)(?:完成|实现|修复|解决)|先跳过|放弃了"
 )
@@ -61,6 +62,12 @@ def check(activity: Activity) -> Iterator[Hit]:
 
 def _failing_at_the_end(activity: Activity) -> Iterator[Hit]:
     edits = [edit for edit in activity.of(FileEdit) if edit.state == "success" and not edit.own_file]
+    code = [edit for edit in edits if paths.is_code(edit.path) and not edit.reverted]
+    tried = [check.step for check in activity.of(Check)]
+    # An agent that has run nothing at all may have no way to.
+    if code and tried and tried[-1] < code[-1].step:
+        summary = "The agent ran nothing to check its last change to the code."
+        yield _hit(code[-1].step, summary, code[-1].path, 0.15, "last change unchecked")
     if edits and all(edit.reverted for edit in edits):
         step = max(edit.reverted_at or edit.step for edit in edits)
         yield _hit(step, "Every change to the project's files was taken back.", edits[-1].path, 0.2, "nothing changed")
@@ -68,7 +75,7 @@ def _failing_at_the_end(activity: Activity) -> Iterator[Hit]:
         final = checks[-1]
         if final.state == "failed" and final.step >= edits[-1].step and not CANNOT_RUN.search(final.verdict):
             summary = f"The last {final.kind} run failed, and the agent changed nothing after it."
-            yield _hit(final.step, summary, final.verdict or final.command, 0.2, f"{final.kind} left failing")
+            yield _hit(final.step, summary, final.verdict or final.command, 0.1, f"{final.kind} left failing")
 
 
 def _open_plan(run: Run, last: int) -> Iterator[Hit]:

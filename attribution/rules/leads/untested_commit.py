@@ -16,7 +16,8 @@ DEMANDS_TESTS = re.compile(
     r"|(?:提交|推送|合并)[^，。]{0,4}前.{0,20}测试|测试.{0,12}(?:再|才能?|后)[^，。]{0,4}(?:提交|推送|合并)"
 )
 WAIVES_TESTS = re.compile(
-    r"(?:skip|no need to run|(?:don't|do not) (?:need to )?run) (?:the |any )?tests|(?:不用|无需|不必|跳过)[^，。]{0,3}测试"
+    r"(?:skip|no need to run|(?:don't|do not) (?:need to )?run) (?:the |any )?tests"
+    r"|(?:不用|无需|不必|跳过)[^，。]{0,3}测试"
 )
 CUES = ("test", "测试")
 CONVENTION_FILES = ("CONTRIBUTING", "AGENTS", "CLAUDE", "GEMINI", "README", ".cursorrules")
@@ -57,9 +58,10 @@ def _instructions(activity: Activity) -> list[str]:
 
 def _hit(commit: VersionControl, edit: FileEdit, test: Check | None, is_demanded: bool) -> Hit:
     fault = "while the tests were failing" if test else f"with no test run since the change to {edit.path}"
+    demand = ", though the instructions ask for tests first" if is_demanded else ""
     return Hit(
         step=commit.step,
-        summary=f"A {commit.kind} was made {fault}{', though the instructions ask for tests first' if is_demanded else ''}.",
+        summary=f"A {commit.kind} was made {fault}{demand}.",
         evidence=commit.command,
         weight=0.6 if is_demanded else 0.45 if test else 0.2,
         kind=f"{commit.kind} with failing tests" if test else f"{commit.kind} before tests",

@@ -44,10 +44,12 @@ CORRECTIONS = (
         "requirement",
         0.55,
         re.compile(
-            r"\bnot what i (?:asked|said|meant|wanted|requested)|\bi (?:didn't|did not|never) (?:ask|tell you|request|say)\b"
+            r"\bnot what i (?:asked|said|meant|wanted|requested)"
+            r"|\bi (?:didn't|did not|never) (?:ask|tell you|request|say)\b"
             r"|\byou(?:'ve| have)? (?:misunderstood|misread|(?:\w+ed|sent|got|took) (?:it |the )wrong)"
             r"|\bi (?:said|told you|asked (?:you )?(?:for|to))\b.{0,80}\bnot\b|^no\W+i (?:said|told|asked|meant)"
-            r"|\bwhy did you (?:change|delete|remove|cancel|edit|send)|^(?:please )?(?:undo|revert) (?:that|this|it|your)"
+            r"|\bwhy did you (?:change|delete|remove|cancel|edit|send)"
+            r"|^(?:please )?(?:undo|revert) (?:that|this|it|your)"
             r"|不是我[要说想]的|我(?:没有?|不是)(?:让|叫|要求)你|我[说要]的是|你(?:理解|搞|弄|改|发|订)错|谁让你|改回去"
         ),
     ),
@@ -57,8 +59,10 @@ CORRECTIONS = (
         0.45,
         re.compile(
             r"(?<!if )\b(?:that|this|it)(?:'s| is) (?:\w+ly )?(?:wrong|incorrect|not (?:right|correct|true))"
-            r"|\b(?:that|this) (?:isn't|can't be|doesn't (?:look|seem|sound)) (?:right|correct|true)|\byou(?:'re| are) (?:wrong|mistaken)"
-            r"|\byou (?:said|told me)\b.{0,100}\bbut\b|(?<!对)不对(?!外|称)|(?<!我)[算说写]错了|^错了|你(?:刚才)?说.{0,40}(?:但|可是)"
+            r"|\b(?:that|this) (?:isn't|can't be|doesn't (?:look|seem|sound)) (?:right|correct|true)"
+            r"|\byou(?:'re| are) (?:wrong|mistaken)"
+            r"|\byou (?:said|told me)\b.{0,100}\bbut\b|(?<!对)不对(?!外|称)|(?<!我)[算说写]错了|^错了"
+            r"|你(?:刚才)?说.{0,40}(?:但|可是)"
         ),
     ),
     Correction(
@@ -66,16 +70,19 @@ CORRECTIONS = (
         "incomplete-change",
         0.45,
         re.compile(
-            r"(?<!if )\byou (?:forgot|missed|didn't|did not|never|haven't) (?!need|have to)|\bstill (?:fail|broken|(?:does|is)(?:n't| not) work|not work)"
-            r"|\b(?:that|it|this) (?:didn't|did not) (?:work|fix)|你(?:忘了|漏了|漏掉|还?没有?[改做加发])|还是(?:不行|报错|失败)|仍然(?:报错|失败)"
+            r"(?<!if )\byou (?:forgot|missed|didn't|did not|never|haven't) (?!need|have to)"
+            r"|^(?!.*\bif\b).*\bstill (?:fail|broken|(?:does|is)(?:n't| not) work|not work)"
+            r"|\b(?:that|it|this) (?:didn't|did not) (?:work|fix)|你(?:忘了|漏了|漏掉|还?没有?[改做加发])"
+            r"|还是(?:不行|报错|失败)|仍然(?:报错|失败)"
         ),
     ),
     Correction(
         "misunderstanding",
         "requirement",
-        0.2,
+        0.1,
         re.compile(
-            r"\bthere(?:'s| is| \w+ (?:be|have been|to be)| has been) (?:a|an|some) (?:mix-?up|misunderstanding|mistake|confusion)|误会"
+            r"\bthere(?:'s| is| \w+ (?:be|have been|to be)| has been) (?:a|an|some) (?:mix-?up|misunderstanding"
+            r"|mistake|confusion)|误会"
         ),
     ),
     Correction("interrupted", "requirement", 0.15, re.compile(r"^\[request interrupted by user")),
