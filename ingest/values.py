@@ -25,6 +25,7 @@ _YEAR_FIRST = re.compile(r"\d{4}\D")
 # Past this, a count of seconds would be beyond the year 5000, so the unit must be smaller.
 _MAX_EPOCH_SECONDS = 1e11
 _MAX_TIME_LENGTH = 80
+_MIN_RANDOM_ID_LENGTH = 24
 
 MAX_DEPTH = 100
 TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
@@ -109,6 +110,12 @@ def as_name(value: Any) -> str | None:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     return str(value).strip() or None
+
+
+def unique_id(value: Any) -> str:
+    """An id that is long enough to be random, as real providers' are; else empty."""
+    name = as_name(value) or ""
+    return name if len(name) >= _MIN_RANDOM_ID_LENGTH else ""
 
 
 def as_float(value: Any) -> float | None:

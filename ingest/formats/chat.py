@@ -42,9 +42,7 @@ def read(record: Json) -> Iterator[Run]:
         return
     entries, response = decode_entries(request.listed), streams.whole_response(record.get("response"))
     builder = RunBuilder(run_from_fields(record, source_format(record, entries, response)))
-    request.configure(builder)
-    for message in request.system:
-        builder.add(message)
+    request.begin(builder)
     add_entries(builder, entries)
     add_response(builder, response, len(entries))
     yield builder.finish()

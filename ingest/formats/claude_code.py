@@ -18,7 +18,10 @@ from ingest.values import Json, as_dict, as_float, as_name, as_text, dig, first,
 NAME = "claude-code"
 # Lines that may open a file and name no session.
 SESSIONLESS_LINES = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
+# Other logs name a `sessionId` too, but then have one of these.
+FOREIGN_KEYS = frozenset({"messages", "role", "event", "id", "runId", "run_id", "taskId", "traceId"})
 HEADLESS_LINES = ("system", "user", "assistant", "result")
+INJECTED_FLAGS = ("isMeta", "isCompactSummary", "isSynthetic")
 # The model named on replies that the program wrote itself.
 SYNTHETIC_MODEL = "<synthetic>"
 REFUSALS = re.compile(
@@ -33,7 +36,7 @@ def recognises(record: Json) -> bool:
     if not kind:
         return False
     if "sessionId" in record:
-        return "uuid" in record or not {"message", "traceId", "runId", "id"} & record.keys()
+        return "parentUuid" in record or "isSidechain" in record or FOREIGN_KEYS.isdisjoint(record)
     is_headless = kind in HEADLESS_LINES and "session_id" in record and ("message" in record or "subtype" in record)
     return is_headless or "parentUuid" in record or SESSIONLESS_LINES.get(kind) in record
 
@@ -136,7 +139,7 @@ class Session:
     def _add_user_line(self, record: Json, thread: str) -> None:
         if agent := as_name(dig(record, "toolUseResult", "agentId")):
             self.builder.run.labels[f"subagent:{agent}"] = f"{self.builder.run.session}:{agent}"
-        is_injected = thread or record.get("isMeta") or record.get("isCompactSummary") or record.get("isSynthetic")
+        is_injected = thread or _is_injected(record)
         for message in messages.decode({"role": "user"} | as_dict(record.get("message"))):
             message.at, message.name = optional_time(record.get("timestamp")), ENVIRONMENT if is_injected else ""
             for result in message.results:
@@ -160,7 +163,8 @@ class Session:
             self.builder.mark_compaction()
         elif part_type(attachment) == "queued_command":
             text, media = content(attachment.get("prompt"))
-            self.builder.add(Message(role="user", text=text, media=media, at=at), thread=thread)
+            name = ENVIRONMENT if thread or _is_injected(attachment) else ""
+            self.builder.add(Message(role="user", name=name, text=text, media=media, at=at), thread=thread)
         elif part_type(attachment) == "hook_additional_context":
             self.builder.add_context(content(attachment.get("content"))[0], at, thread)
         elif part_type(record) == "result":
@@ -170,6 +174,10 @@ class Session:
 
 def _session_id(record: Json) -> str | None:
     return as_name(first(record, "sessionId", "session_id"))
+
+
+def _is_injected(record: Json) -> bool:
+    return any(map(record.get, INJECTED_FLAGS)) or dig(record, "origin", "kind") not in (None, "human")
 
 
 def _read_failure(result: Result) -> None:

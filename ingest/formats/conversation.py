@@ -36,6 +36,11 @@ class Request(NamedTuple):
         tools = messages.decode_tools(first(body, "tools", "functions"))
         return cls(messages.decode_system(body), listed, tools, as_name(body.get("model")))
 
+    def begin(self, builder: RunBuilder) -> None:
+        self.configure(builder)
+        for message in self.system:
+            builder.add(message)
+
     def configure(self, builder: RunBuilder) -> None:
         builder.model, builder.offered = self.model, builder.toolset(self.tools)
 

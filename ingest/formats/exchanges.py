@@ -12,7 +12,7 @@ from ingest.formats.run_fields import run_from_fields
 from ingest.messages import streams
 from ingest.messages.model import Message
 from ingest.trajectory import Run
-from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, first, milliseconds, parsed
+from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, first, milliseconds, parsed, unique_id
 
 REQUEST_KEYS = ("request", "request_body", "requestBody", "body")
 RESPONSE_KEYS = ("response", "response_body", "responseBody", "completion", "chunks")
@@ -48,8 +48,9 @@ def _body(value: Any) -> Any:
 
 
 class Conversation:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, opening: Request) -> None:
         self.builder = RunBuilder(run)
+        opening.begin(self.builder)
         # The hash of the latest request's history, and of the reply to it where the log has one.
         self.history = 0
         self.reply: int | None = None
@@ -74,13 +75,12 @@ class RequestLog:
         reply = _mark([message for raw in messages.replies(response) for message in messages.decode(raw)])
         conversation, new = self._continued(as_name(body.get("previous_response_id")), entries, histories)
         if conversation is None:
-            fields = {"metadata": body.get("metadata")} | record
-            conversation = Conversation(run_from_fields(fields, source_format(body, entries, response)))
-            request.configure(conversation.builder)
-            for message in request.system:
-                conversation.builder.add(message)
+            run = run_from_fields({"metadata": body.get("metadata")} | record, source_format(body, entries, response))
+            # Unlike an id derived from the content, the first response's stays the same as the log grows.
+            run.id = run.id or unique_id(response.get("id"))
             if body.get("previous_response_id"):
-                conversation.builder.run.labels["history"] = "incomplete"
+                run.labels["history"] = "incomplete"
+            conversation = Conversation(run, request)
         else:
             self._close(conversation)
         builder, earlier = conversation.builder, len(conversation.builder.run.steps)

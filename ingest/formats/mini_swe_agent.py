@@ -66,7 +66,16 @@ def read(record: Json) -> Iterator[Run]:
         if turn and turn.cost_usd is None:
             turn.cost_usd = as_float(extra.get("cost"))
         add_entries(builder, [entry._replace(turn=turn)])
+    if run.stop_reason == "Submitted":
+        _mark_submission(run)
     yield builder.finish()
+
+
+def _mark_submission(run: Run) -> None:
+    """Submitting interrupts its own turn, so version 2 records that command as not executed too."""
+    last_turn = [step.call for step in run.steps if step.call and step.turn == len(run.turns) - 1]
+    if call := next((call for call in last_turn if call.state == "blocked"), None):
+        call.state = "success"
 
 
 def _fence(replies: list[Message]) -> str:

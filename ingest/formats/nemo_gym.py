@@ -26,9 +26,7 @@ def read(record: Json) -> Iterator[Run]:
     if trial := as_name(record.get("_ng_rollout_index")):
         run.labels["trial"] = trial
     # An agent that brings its own tools leaves the list empty.
-    request._replace(tools=request.tools or None).configure(builder)
-    for message in request.system:
-        builder.add(message)
+    request._replace(tools=request.tools or None).begin(builder)
     if request.listed:
         add_entries(builder, decode_entries(request.listed))
     elif problem := as_text(metadata.get("problem_statement")):

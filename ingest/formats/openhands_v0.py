@@ -1,12 +1,11 @@
-"""OpenHands V0: a stream of actions and observations, bare or as the `history` of an evaluation record."""
+"""OpenHands V0: a stream of actions and observations."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
 from ingest import messages
 from ingest.building import RunBuilder
-from ingest.formats.protocol import LogFormat, RecordFormat
-from ingest.formats.run_fields import run_from_fields
+from ingest.formats.protocol import LogFormat
 from ingest.items import Item, Skipped
 from ingest.messages import usage
 from ingest.messages.model import Message, Result, make_call
@@ -18,7 +17,6 @@ from ingest.values import (
     as_int,
     as_list,
     as_name,
-    as_outcome,
     as_text,
     dig,
     first,
@@ -42,7 +40,7 @@ HARNESS_ARGUMENTS = (
 FAILURES: dict[str, ResultState] = {"error": "failed", "user_rejected": "blocked"}
 
 
-def is_event(record: Json) -> bool:
+def recognises(record: Json) -> bool:
     is_action = isinstance(record.get("action"), str) and "args" in record
     return is_action or (isinstance(record.get("observation"), str) and "extras" in record)
 
@@ -130,32 +128,4 @@ def _call_from_action(event: Json, metadata: Json, call_id: str) -> Call:
     return make_call(metadata.get("function_name") or event["action"], arguments, call_id)
 
 
-def _history(record: Json) -> Iterator[Json]:
-    """Old evaluations list the events as pairs."""
-    for entry in as_list(record.get("history")):
-        yield from map(as_dict, entry if isinstance(entry, list) else [entry])
-
-
-def recognises_evaluation(record: Json) -> bool:
-    return "history" in record and (is_event(next(_history(record), {})) or "test_result" in record)
-
-
-def read_evaluation(record: Json) -> Iterator[Item]:
-    """`instance` and `test_result` hold the benchmark's answer, and only the verdict is taken from them."""
-    # The metadata's start time is that of the whole evaluation.
-    events = Events(run := run_from_fields(record | {"metadata": None}, NAME))
-    report = record.get("report") or dig(record, "test_result", "report")
-    run.outcome = as_outcome(dig(report, "resolved")) if run.outcome == "unknown" else run.outcome
-    run.cost_usd = as_float(dig(record, "metrics", "accumulated_cost"))
-    events.builder.model = as_name(dig(record, "metadata", "llm_config", "model"))
-    for event in _history(record):
-        events.add(event)
-    if error := as_text(record.get("error")):
-        run.stop_reason = error.partition("\n")[0]
-    if not run.steps:
-        events.builder.add(Message(role="user", text=as_text(record.get("instruction"))))
-    return events.finish()
-
-
-EVENTS = LogFormat(is_event, Events, continues=is_event)
-EVALUATION = RecordFormat(recognises_evaluation, read_evaluation)
+FORMAT = LogFormat(recognises, Events, continues=recognises)

@@ -11,7 +11,19 @@ from ingest.messages import openai, usage
 from ingest.messages.model import Message, Result, make_call
 from ingest.messages.parts import content
 from ingest.trajectory import ENVIRONMENT, Run, Tool, Turn
-from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, as_text, dig, first, optional_time
+from ingest.values import (
+    Json,
+    as_dict,
+    as_float,
+    as_int,
+    as_list,
+    as_name,
+    as_text,
+    dig,
+    first,
+    optional_time,
+    unique_id,
+)
 
 NAME = "openhands-v1"
 RESULT_KINDS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
@@ -28,67 +40,71 @@ def _is_state(record: Json) -> bool:
 
 
 class Events:
-    def __init__(self) -> None:
-        self._builder = RunBuilder(Run(format=NAME))
+    def __init__(self, run: Run | None = None) -> None:
+        self.builder = RunBuilder(run or Run(format=NAME))
         # By response id, which parallel calls share.
         self._turns: dict[str, Turn] = {}
         self._stats: Json = {}
         self._seen: set[str] = set()
 
     def add(self, record: Json) -> None:
-        run, event_id = self._builder.run, as_name(record.get("id"))
+        run, event_id = self.builder.run, as_name(record.get("id"))
         if event_id in self._seen:
             return
         self._seen.update([event_id] if event_id else [])
         kind, at = as_text(record.get("kind")), optional_time(record.get("timestamp"))
+        # Events name no conversation, but the first one's UUID is unique and stays as the log grows.
+        run.id = run.id or unique_id(event_id)
         if _is_state(record):
             run.id, self._stats = event_id or "", as_dict(record.get("stats"))
             run.stop_reason = as_name(first(record, "execution_status", "agent_status"))
-            self._builder.model = as_name(dig(record, "agent", "llm", "model"))
+            self.builder.model = as_name(dig(record, "agent", "llm", "model"))
         elif kind == "SystemPromptEvent":
             prompt = [part for part in (record.get("system_prompt"), record.get("dynamic_context")) if part]
-            self._builder.add(Message(role="system", text=content(prompt)[0]))
+            self.builder.add(Message(role="system", text=content(prompt)[0]))
             if isinstance(tools := record.get("tools"), list):
-                self._builder.offered = self._builder.toolset([_tool(as_dict(tool)) for tool in tools])
+                self.builder.offered = self.builder.toolset([_tool(as_dict(tool)) for tool in tools])
         elif kind == "MessageEvent":
             self._add_message(record, at)
         elif kind == "ActionEvent":
-            self._builder.add(_action(record, at), turn=self._turn(record))
+            self.builder.add(_action(record, at), turn=self._turn(record))
         elif kind in RESULT_KINDS:
-            self._builder.add(Message(role="tool", results=[_result(record)], at=at))
+            self.builder.add(Message(role="tool", results=[_result(record)], at=at))
         else:
             self._add_note(kind, record, at)
 
     def finish(self) -> Iterator[Item]:
-        run = self._builder.run
-        for metrics in as_dict(first(self._stats, "usage_to_metrics", "service_to_metrics")).values():
-            if (cost := as_float(dig(metrics, "accumulated_cost"))) is not None:
-                run.cost_usd = as_float((run.cost_usd or 0) + cost)
+        run = self.builder.run
+        by_model = as_dict(first(self._stats, "usage_to_metrics", "service_to_metrics")).values()
+        run.cost_usd = (
+            as_float(sum(as_float(dig(entry, "accumulated_cost")) or 0 for entry in by_model)) or run.cost_usd
+        )
+        for metrics in by_model:
             for turn in run.turns:
                 # The agent's model is listed first, before any condenser's.
                 turn.model = turn.model or as_name(dig(metrics, "model_name"))
             for used in as_list(dig(metrics, "token_usages")):
                 if known := self._turns.get(as_text(dig(used, "response_id"))):
                     describe_turns([known], usage.from_usage(used))
-        yield self._builder.finish() if run.steps else Skipped(cause="OpenHands events with no messages")
+        yield self.builder.finish() if run.steps else Skipped(cause="OpenHands events with no messages")
 
     def _add_message(self, event: Json, at: datetime | None) -> None:
         message = openai.decode(as_dict(event.get("llm_message")))
         message.at, message.name = at, ENVIRONMENT if event.get("source") == "environment" else ""
-        self._builder.add(message, turn=self._turn(event))
-        self._builder.add_context(content(event.get("extended_content"))[0], at)
+        self.builder.add(message, turn=self._turn(event))
+        self.builder.add_context(content(event.get("extended_content"))[0], at)
 
     def _add_note(self, kind: str, event: Json, at: datetime | None) -> None:
         if kind == "Condensation":
-            self._builder.mark_compaction()
-            self._builder.add_context(as_text(event.get("summary")), at)
+            self.builder.mark_compaction()
+            self.builder.add_context(as_text(event.get("summary")), at)
         elif kind == "ConversationErrorEvent":
-            self._builder.run.error_code = as_name(event.get("code"))
-            self._builder.add_failure(as_text(first(event, "detail", "code", "kind")), at)
+            self.builder.run.error_code = as_name(event.get("code"))
+            self.builder.add_failure(as_text(first(event, "detail", "code", "kind")), at)
         elif event.get("key") == "stats":
             self._stats = as_dict(event.get("value"))
         elif event.get("key") == "execution_status":
-            self._builder.run.stop_reason = as_name(event.get("value"))
+            self.builder.run.stop_reason = as_name(event.get("value"))
 
     def _turn(self, event: Json) -> Turn:
         response_id = as_name(event.get("llm_response_id"))

@@ -8,7 +8,7 @@ from ingest.formats.conversation import add_entries, decode_entries
 from ingest.formats.protocol import RecordFormat, each_alone
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import Item
-from ingest.trajectory import Run
+from ingest.trajectory import MAIN_THREAD, Run
 from ingest.values import Json, as_dict, as_float, as_list, as_name, as_text, dig, milliseconds, reward_outcome
 
 
@@ -31,7 +31,7 @@ def _simulation(record: Json, info: Json) -> Run:
     run.outcome = reward_outcome(dig(record, "reward_info", "reward"))
     run.cost_usd, run.latency_ms = as_float(record.get("agent_cost")), milliseconds(record.get("duration"))
     if policy := as_text(record.get("policy") or environment.get("policy")):
-        run.system_prompts[""] = policy
+        run.system_prompts[MAIN_THREAD] = policy
     builder.model = as_name(dig(info, "agent_info", "llm"))
     if tools := as_dict(environment.get("tool_defs")):
         definitions = [

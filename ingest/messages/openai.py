@@ -81,7 +81,9 @@ def _call(entry: Json) -> Call:
             name=as_text(custom.get("name")), id=as_text(entry.get("id")), arguments=as_text(custom.get("input"))
         )
     function = as_dict(entry.get("function")) or entry
-    return make_call(function.get("name"), function.get("arguments"), entry.get("id"))
+    return make_call(
+        first(function, "name", "function"), first(function, "arguments", "args", "input"), entry.get("id")
+    )
 
 
 def tool(raw: Json) -> Tool:

@@ -290,6 +290,7 @@ SAMPLES = {
         [{"instance_id": "t1", "history": V0_EVENTS, "instance": {"patch": ANSWER}, "report": {"resolved": False}}],
     ),
     "openhands v1": ("openhands-v1", V1_EVENTS),
+    "openhands v1 evaluation": ("openhands-v1", [{"history": V1_EVENTS, "test_result": {"git_patch": ANSWER}}]),
     "inspect": ("inspect", [INSPECT_HEADER | {"samples": [INSPECT_SAMPLE]}]),
     "vercel ui": (
         "vercel-ai",

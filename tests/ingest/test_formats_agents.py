@@ -101,6 +101,16 @@ def test_claude_code_sessions_joined_end_to_end():
     assert [run.id for run in items_of(*CLAUDE, other)] == ["s1", "s2"]
 
 
+@pytest.mark.parametrize(("origin", "actor"), [("human", "user"), ("peer", "environment")])
+def test_a_prompt_queued_while_claude_code_works(origin, actor):
+    queued = {"type": "queued_command", "prompt": "Also this.", "origin": {"kind": origin}}
+    assert outline(one_run(*CLAUDE, {"type": "attachment", "attachment": queued}))[-1] == f"{actor}: Also this."
+
+
+def test_a_session_id_alone_does_not_make_a_claude_code_line():
+    assert one_run({"type": "chat", "sessionId": "s1", "messages": [USER]}).format == "openai-chat"
+
+
 def test_claude_code_headless_output():
     run = one_run(
         {"type": "system", "subtype": "init", "session_id": "s1"},
@@ -193,10 +203,12 @@ def test_a_mini_swe_agent_reply_with_two_blocks_ran_nothing():
     assert [call.exit_code for _, call in run.calls()] == [1]
 
 
-def test_a_skipped_mini_swe_agent_action_has_no_exit_code():
+@pytest.mark.parametrize(("status", "state"), [("Submitted", "success"), ("UserInterruption", "blocked")])
+def test_mini_swe_agent_records_the_submit_command_as_skipped(status, state):
     skipped = {"role": "tool", "extra": {"returncode": -1, "exception_info": "action was not executed"}}
-    ((_, call),) = one_run({"trajectory_format": "mini-swe-agent-1.1", "messages": [CALLING, skipped]}).calls()
-    assert (call.state, call.exit_code) == ("blocked", None)
+    record = {"trajectory_format": "mini-swe-agent-1.1", "info": {"exit_status": status}}
+    ((_, call),) = one_run(record | {"messages": [CALLING, skipped]}).calls()
+    assert (call.state, call.exit_code) == (state, None)
 
 
 def test_parallel_openhands_calls_share_a_turn():

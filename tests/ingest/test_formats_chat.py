@@ -180,6 +180,11 @@ def test_each_turn_keeps_the_tools_of_its_own_request():
     assert [len(run.toolsets[turn.toolset]) for turn in run.turns] == [1, 0]
 
 
+def test_a_growing_request_log_keeps_its_run_id():
+    opening = {"messages": CHAT[:1], "response": completion(CALLING, id="chatcmpl-7QyqpwdfhqwajicIEznoc6Q47XAyW")}
+    assert one_run(opening).id == one_run(opening, exchange(CHAT[:3], CLOSING)).id
+
+
 def test_requests_logged_without_responses():
     run = one_run({"model": "m1", "messages": CHAT[:1]}, {"model": "m1", "messages": CHAT[:3]})
     assert outline(run) == outline(sample_run("chat"))[:-1]
