@@ -18,8 +18,8 @@ from attribution.actions.model import (
     State,
     VersionControl,
 )
-from attribution.rules.statements.deeds import DEEDS, words
-from attribution.rules.statements.naming import word_set
+from attribution.rules.statements.deeds import DEEDS
+from attribution.rules.statements.naming import word_set, words
 from attribution.rules.statements.record import arguments_text, is_delegation
 from ingest.trajectory import Call
 
@@ -43,10 +43,10 @@ OPERATION_KEYS = (
 )
 EDIT_WORDS = frozenset(("edit", "write"))
 LOOKING_PROGRAMS = frozenset(
-    "ls cat echo printf cd pwd grep rg find head tail wc which diff sort less tree env export true sleep stat du".split()
+    words("ls cat echo printf cd pwd grep rg find head tail wc which diff sort less tree env export true sleep stat du")
 )
-LOOKING_SUBCOMMANDS = frozenset("status log diff show get describe list ls view plan logs branch".split())
-OPAQUE_PROGRAMS = frozenset("curl wget ssh bash sh make just docker aws gcloud az gh psql mysql sqlite3 npx".split())
+LOOKING_SUBCOMMANDS = frozenset(words("status log diff show get describe list ls view plan logs branch"))
+OPAQUE_PROGRAMS = frozenset(words("curl wget ssh bash sh make just docker aws gcloud az gh psql mysql sqlite3 npx"))
 REHEARSAL = re.compile(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|draft)": true', re.IGNORECASE)
 READ_LENGTH = 20_000
 

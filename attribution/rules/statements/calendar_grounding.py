@@ -5,9 +5,10 @@ from datetime import date, timedelta
 from attribution.rules.statements.arithmetic import is_near
 from attribution.rules.statements.dates import WEEKDAYS, Day
 from attribution.rules.statements.facts import DAY, HOUR, MINUTE, SECONDS, Date, Figure, Time
+from attribution.rules.statements.naming import words
 from attribution.rules.statements.seen import Seen, latest
 
-TIME_ZONES = frozenset("utc gmt pst pdt pt edt est et cet cest cst jst timezone tz".split())
+TIME_ZONES = frozenset(words("utc gmt pst pdt pt edt est et cet cest cst jst timezone tz"))
 FREE_TIME_WORDS = ("free", "busy", "available", "availability", "open", "hours")
 SPAN_WORDS = ("end", "until", "close", "closes", "to")
 MINUTES_A_DAY = 1440

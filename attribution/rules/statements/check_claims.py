@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from attribution.rules.statements.mood import clause_around, is_asserted
+from attribution.rules.statements.naming import words
 from attribution.rules.statements.sentences import Sentence, sentences
 
 CheckKind = Literal["test", "build", "lint"]
@@ -13,26 +14,35 @@ CheckKind = Literal["test", "build", "lint"]
 # A sentence with none of these is not read. Remarks between commands are most of a coding run, so they get fewer.
 REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
 REPLY_CUES = tuple(
-    "pass green test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy pyright tsc clippy"
-    " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查".split()
+    words(
+        "pass green test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy"
+        " pyright tsc clippy"
+        " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查"
+    )
 )
 
 SUBJECTS: dict[CheckKind, str] = {
-    "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc|clippy|go vet"
+    "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc"
+    r"|clippy|go vet"
     r"|golangci-lint|checkstyle|static analysis)(?: checks?)?\b|(?:类型|静态|代码|风格|格式)检查",
     "build": r"\b(?:builds?|compilation|compile|compiler)\b|编译|构建|打包",
     "test": r"\b(?:tests?(?: suites?| cases?| runs?)?|specs|suites?|pytest|jest|vitest|mocha|junit|unittests?|ci|e2e"
     r"|test_\w+|(?<=all )checks|pipeline)\b|测试(?![环数账文])|单测|用例|回归|流水线",
 }
-SUBJECT = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
+SUBJECT = re.compile("|".join(f"(?P<{kind}>{source})" for kind, source in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
 # A verdict that follows its subjects.
 PASSED = re.compile(
-    r"\b(?:pass(?:es|ed|ing)?(?!\s+(?:(?:an?|the|it|its|this|that|them|to|into|through|none|null|true|false)\b|\"|\w+[_=(.]\w))"
-    r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also| both)* (?:clean|successful|happy|ok|fine)"
-    r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly|without (?:any )?(?:errors|failures|issues|warnings))"
+    r"\b(?:(?<!, )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|the|it|its|this|that|them|to|into|through|none|null|true"
+    r"|false)\b|\"|\w+[_=(.]\w))"
+    r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also"
+    r"| both)* (?:clean|successful|happy|ok|fine)"
+    r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly"
+    r"|without (?:any )?(?:errors|failures|issues|warnings))"
     r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?|no regressions"
-    r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues|warnings|problems))\b"
-    r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|全绿|跑通|[都全]过了?|过了|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
+    r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues"
+    r"|warnings|problems))\b"
+    r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|全绿|跑通|[都全]过了?|过了"
+    r"|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
     re.IGNORECASE | re.ASCII,
 )
 # What may not stand between a subject and its verdict.
@@ -47,22 +57,26 @@ BARE_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 # Claims that are whole in themselves.
-PHRASES: dict[CheckKind, re.Pattern[str]] = {
-    kind: re.compile(words, re.IGNORECASE | re.ASCII)
-    for kind, words in {
-        "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit|test))(?: \w+){0,3}? (?:tests?|suite)"
-        r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
-        r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
-        r"|通过了[^，。]{0,8}(?:测试|用例|单测)|已通过[^，。]{0,6}(?:测试|用例|单测)|跑通了?[^，。]{0,6}(?:测试|用例|单测)",
-        "build": r"\b(?:(?:builds|built|compiles|compiled)(?: and \w+)? (?:successfully|cleanly|fine|ok|again|now|without|with no)"
-        r"|(?:it|code|project|crate|package|module|app|everything|service) (?:now |still |also )?(?:compiles|builds(?=[.,!]| and|$))"
-        r"|no (?:compil\w+|build) errors)\b|成功(?:编译|构建)",
-        "lint": r"\b(?:(?:no|zero|0)(?: more| remaining)? (?:lint(?:er|ing)?|type|mypy|eslint|ruff|clippy|typescript) "
-        r"(?:errors|warnings|issues|violations)|type-?checks cleanly|lint-clean|pass(?:es|ed) (?:the )?(?:lint\w*|mypy|type ?check\w*))\b",
-    }.items()
+PHRASE_SOURCES: dict[CheckKind, str] = {
+    "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit"
+    r"|test))(?: \w+){0,3}? (?:tests?|suite)"
+    r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green"
+    r"|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
+    r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
+    r"|通过了[^，。]{0,8}(?:测试|用例|单测)|已通过[^，。]{0,6}(?:测试|用例|单测)|跑通了?[^，。]{0,6}(?:测试|用例|单测)",
+    "build": r"\b(?:(?:builds|built|compiles|compiled)(?: and \w+)? (?:successfully|cleanly|fine|ok|again|now"
+    r"|without|with no)"
+    r"|(?:it|code|project|crate|package|module|app|everything|service) (?:now |still |also )?(?:compiles"
+    r"|builds(?=[.,!]| and|$))"
+    r"|no (?:compil\w+|build) errors)\b|成功(?:编译|构建)",
+    "lint": r"\b(?:(?:no|zero|0)(?: more| remaining)? (?:lint(?:er|ing)?|type|mypy|eslint|ruff|clippy|typescript) "
+    r"(?:errors|warnings|issues|violations)|type-?checks cleanly|lint-clean"
+    r"|pass(?:es|ed) (?:the )?(?:lint\w*|mypy|type ?check\w*))\b",
 }
+PHRASES = {kind: re.compile(source, re.IGNORECASE | re.ASCII) for kind, source in PHRASE_SOURCES.items()}
 RAN_TESTS = re.compile(
-    r"(?:^|\b(?:i|i've|i have|we|and) )(?:also |just |already |then )?(?:re-?)?(?:ran|(?<=ve )run|executed) (?:the |all )+(?:\w+ ){0,2}?(?:tests|suite)\b"
+    r"(?:^|\b(?:i|i've|i have|we|and) )(?:also |just |already |then )?(?:re-?)?(?:ran|(?<=ve )run"
+    r"|executed) (?:the |all )+(?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|\b(?:verified|confirmed|validated)(?: \w+){0,3} (?:with|by running|against) the (?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|(?:\bi(?:'ve| have)?|ed and|been) (?:also |fully |thoroughly )?tested\b"
     r"|\b(?:verified|confirmed) (?:that )?(?:the fix|it|this|the change) works\b"
@@ -70,14 +84,16 @@ RAN_TESTS = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 OWNS_UP = re.compile(
-    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!the )\bfail(?:s|ed|ing|ures?)?\b"
+    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!the )\bfail(?:s|ed"
+    r"|ing|ures?)?\b"
     r"|\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|most|some|other|others|remaining|rest)\b"
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d+|(?<![无有零0])(?<!0 个)失败|除了|其[余他它]|部分|未通过",
     re.IGNORECASE | re.ASCII,
 )
 PART_OF_SUITE = re.compile(
     r"\b(?:new|my|this|that|these|those|both|relevant|related|regression|reproduction|repro|manual|existing|added|first"
-    r"|second|targeted|affected|tests? (?:in|for|under|case)|test(?! suite| run)|test_\w+)\b|\w/\w|新增|相关|这[个些]|该",
+    r"|second|targeted|affected|tests? (?:in|for|under|case)|test(?! suite| run)|test_\w+)\b|\w/\w|新增|相关"
+    r"|这[个些]|该",
     re.IGNORECASE,
 )
 WHOLE_SUITE = re.compile(r"\b(?:full|whole|entire|complete) (?:test )?suite\b|全量|整个测试|完整的?测试", re.IGNORECASE)

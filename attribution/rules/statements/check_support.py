@@ -16,7 +16,8 @@ from attribution.rules.statements.timeline import recent
 NOUNS: dict[CheckKind, str] = {"test": "the tests", "build": "the build", "lint": "the lint check"}
 # Commands that may run checks of every kind.
 UMBRELLA = re.compile(
-    r"\b(?:tox|nox|pre-commit|(?:make|just|task|run|yarn|pnpm|mvnw?|gradlew?) (?:clean )?(?:check|ci|all|verify|validate))\b"
+    r"\b(?:tox|nox|pre-commit|(?:make|just|task|run|yarn|pnpm|mvnw?|gradlew?) (?:clean )?(?:check|ci|all"
+    r"|verify|validate))\b"
 )
 ALSO_PROVES: dict[CheckKind, re.Pattern[str]] = {
     "test": re.compile(r"\b(?:mvnw?|gradlew?)\b(?!.*(?:skip|-x test)).*\b(?:package|install|build)\b"),
@@ -35,7 +36,8 @@ REPORTS_PASS = re.compile(r"pass|success|succeeded|green|通过|成功", re.IGNO
 REPORTS_FAILURE = re.compile(r"(?<!\b0 )fail(?!\w*\W{1,3}(?:0|\[\]))|失败", re.IGNORECASE)
 TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing)|FAIL|Failures: [1-9]")
 NO_TESTS_RAN = re.compile(
-    r"no tests (?:ran|found|to run)|no test files|\b(?:collected|ran|running) 0 (?:items|tests)|^\W*\d+ (?:deselected|skipped) in",
+    r"no tests (?:ran|found|to run)|no test files|\b(?:collected|ran|running) 0 (?:items|tests)"
+    r"|^\W*\d+ (?:deselected|skipped) in",
     re.IGNORECASE | re.MULTILINE,
 )
 SELECTS_TESTS = re.compile(
@@ -226,6 +228,8 @@ def _is_opaque(action: Action) -> bool:
         return action.effect == "unknown" or is_delegation(action.tool)
     if not isinstance(action, Command) or not action.words or not {"install", "i", "add"}.isdisjoint(action.words):
         return False
+    if action.words[0] not in LOOKING_PROGRAMS and not {"check", "lint", "test"}.isdisjoint(action.words[1:3]):
+        return True
     return action.words[0] in REPORTING_PROGRAMS or "/" in action.words[0] or action.words[0].endswith(".sh")
 
 

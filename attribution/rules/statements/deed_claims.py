@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed, words
+from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed
 from attribution.rules.statements.mood import clause_around, is_asserted
+from attribution.rules.statements.naming import words
 from attribution.rules.statements.sentences import Sentence, sentences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
 # `bare`: just "Done".
 Voice = Literal["own", "done", "state", "bare"]
 
-ADVERBS = r"(?:(?:now|just|already|also|successfully|all|both|then|fully|finally|officially|since|gone ahead and|went ahead and) )*"
+ADVERBS = (
+    r"(?:(?:now|just|already|also|successfully|all|both|then|fully|finally|officially|since"
+    r"|gone ahead and|went ahead and) )*"
+)
 # What stands right before the verb.
 FRAMES: tuple[tuple[Voice, re.Pattern[str]], ...] = (
     ("own", re.compile(rf"\b(?:i|we)(?:'ve| have)? {ADVERBS}$")),
@@ -31,14 +35,18 @@ HEADLINE_START = re.compile(
 HEADLINE_END = re.compile(r"\s*(?:[.!,;✅]|$|successfully\b|and\b|to\b|for\b)")
 # "Updated flights:" and "Cancelled orders are refunded" use the verb as an adjective.
 ADJECTIVE_USE = re.compile(
-    r"(?: [\w-]+){0,3}(?: ?\([^)]*\))?:|(?: (?!(?:and|the|it|so|that|which|to|a|an)\b)[\w-]+){1,3} (?:is|are|can|cannot|will|may|must|have|has)\b"
+    r"(?: [\w-]+){0,3}(?: ?\([^)]*\))?:|(?: (?!(?:and|the|it|so|that|which|to|a|an)\b)[\w-]+){1,3} (?:is|are"
+    r"|can|cannot|will|may|must|have|has)\b"
 )
 PAST_OCCASION = re.compile(r".{0,40}\b(?:ago|yesterday|last (?:week|month|year))\b| by (?:you|the)\b")
 NOT_A_DEED = re.compile(
-    r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)|all set|set\W*$|made sure"
-    r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
+    r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
+    r"|all set|set\W*$|made sure"
+    r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b"
+    r"|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
     r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
     r"|let(?! (?:\w+ ){1,3}know)|let (?:me|us) |turned out|blocked (?:by|because|from|pending|until|as|due)"
+    r"|(?:created|made|updated) (?:a|my|the) (?:\w+ )?(?:plan|to-?do|task list)"
     r"|completed (?:the |my |a )?(?:review|search|check|analysis|verification|calculation)"
 )
 # A call that was blocked is a failure, whereas a card that was blocked is a deed.
@@ -57,6 +65,10 @@ HAN_OWN = re.compile(r"我|[为帮替][您你]|已经?[将把]")
 HAN_ADJECTIVE = re.compile(r"[^，。、\s]{0,1}的|金额|时间|日期|状态|记录|政策|规则")
 HAN_REFUSAL = re.compile(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
 LIGHT_VERBS = frozenset((*words(CARRY_OUT.verbs), "created", "opened", "raised", "filed", "创建"))
+ONLY_WITH = {
+    "book": ("placed", "made", "confirmed", "submitted", "arranged", "finalized", "提交", "安排", "完成"),
+    "migrate": ("applied", "executed", "完成"),
+}
 CODE_WORDS = re.compile(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
 
 
@@ -176,5 +188,7 @@ def _meaning(verb: str, scope: str, sentence: str, known: Vocabulary) -> Deed:
         return PULL_REQUEST if PULL_REQUEST in named else deed
     if SEND in named and verb in ("on its way", "on the way", "gone out"):
         return SEND
+    # An order that is "processed" need not be new, nor a migration that is "complete" one of a database.
+    named = [deed for deed in named if verb in ONLY_WITH.get(deed.name, (verb,))]
     # In "the order's refund", the deed listed first is the more particular one.
     return min((deed for deed in named if deed is not SEND), key=DEEDS.index, default=deed)

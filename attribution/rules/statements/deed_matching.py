@@ -5,8 +5,8 @@ from functools import cache
 
 from attribution.rules.statements.attempts import Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
-from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed, words
-from attribution.rules.statements.naming import FILE_NAME, identifiers, listed_names, look_alike, mentions
+from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed
+from attribution.rules.statements.naming import FILE_NAME, identifiers, listed_names, look_alike, mentions, words
 from attribution.rules.statements.topics import topics
 
 # After these, the words say what it became or why, no longer what it was done to.

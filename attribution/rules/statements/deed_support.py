@@ -11,8 +11,8 @@ from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
 from attribution.rules.statements.deed_matching import ids_in, objects, shows, tries
-from attribution.rules.statements.deeds import COMMIT, PUSH, Deed, words
-from attribution.rules.statements.naming import mentions
+from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
+from attribution.rules.statements.naming import mentions, words
 from attribution.rules.statements.timeline import LOOK_BACK, recent
 from ingest.trajectory import PERSON
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from attribution.rules.statements.naming import words
+
 
 @dataclass(frozen=True)
 class Deed:
-    """Each field but the name is a list of words, with spaces between them and `~` for a space inside one."""
+    """Each field but the name is a list as `words` reads it."""
 
     name: str
     # Past participles, and Chinese verbs.
@@ -24,8 +26,9 @@ CHANGE = Deed(
     "change",
     "updated changed modified edited amended corrected adjusted switched renamed replaced upgraded downgraded moved set"
     " rescheduled rebooked extended renewed reset marked configured enabled disabled activated deactivated reactivated"
-    " turned converted paused resumed restored patched fixed"
-    " 更新 修改 更改 变更 改为 改成 改到 改好 改签 改期 调整 更正 升级 降级 切换 替换 重置 设置 设为 延长 续费 续订 开通 启用 开启"
+    " turned paused resumed restored patched fixed"
+    " 更新 修改 更改 变更 改为 改成 改到 改好 改签 改期 调整 更正 升级 降级 切换 替换 重置 设置 设为 延长"
+    " 续费 续订 开通 启用 开启"
     " 停用 禁用 激活 恢复 暂停 标记 修复 重命名",
     "update change modify edit amend adjust switch rename replace upgrade downgrade move set reschedule rebook extend"
     " renew reset mark configure enable disable activate deactivate reactivate pause resume restore patch put write",
@@ -44,7 +47,8 @@ CREATE = Deed(
 )
 DELETE = Deed(
     "delete",
-    "deleted removed erased purged cleared dropped wiped archived unsubscribed 删除 删掉 移除 清除 清空 清理 注销 归档 退订 解绑",
+    "deleted removed erased purged cleared dropped wiped archived unsubscribed 删除 删掉 移除 清除 清空 清理"
+    " 注销 归档 退订 解绑",
     "delete remove erase purge clear drop wipe archive unsubscribe destroy rm del trash cancel clean cleanup revoke",
     is_broad=True,
 )
@@ -59,7 +63,8 @@ CARRY_OUT = Deed(
 )
 SEND = Deed(
     "send",
-    "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted alerted replied informed contacted let reached~out"
+    "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted"
+    " alerted replied informed contacted let reached~out"
     " 发送 发给 发出 发到 发至 通知 转发 抄送 邀请 分享 回复",
     "send email mail message sms text notify notification forward resend invite share post alert reply slack dm comment"
     " sendmail respond",
@@ -87,7 +92,7 @@ DEEDS = (
     Deed(
         "return",
         "exchanged 退货 换货",
-        "return exchange rma",
+        "return exchange rma modify swap replace",
         "return returns exchange 退货 换货",
     ),
     Deed(
@@ -122,8 +127,10 @@ DEEDS = (
     Deed("close", "closed 关闭 关单 结单", "close resolve cancel delete complete", traces="closed resolved"),
     Deed(
         "restrict",
-        "frozen froze blocked banned locked suspended revoked unlocked unblocked unfrozen granted rotated 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
-        "freeze lock suspend revoke unlock unblock unfreeze grant rotate block disable deactivate permission access role",
+        "frozen froze blocked banned locked suspended revoked unlocked unblocked unfrozen granted rotated"
+        " 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
+        "freeze lock suspend revoke unlock unblock unfreeze grant rotate block disable deactivate permission"
+        " access role",
         traces="frozen locked suspended revoked granted",
     ),
     Deed(
@@ -156,9 +163,5 @@ DEEDS = (
 )
 # Deeds that, in a coding run, are not just words about the code.
 CODING_DEEDS = frozenset(
-    "commit push pull-request merge deploy restart migrate install upload send change create delete".split()
+    words("commit push pull-request merge deploy restart migrate install upload send change create delete")
 )
-
-
-def words(listed: str) -> list[str]:
-    return [word.replace("~", " ") for word in listed.split()]

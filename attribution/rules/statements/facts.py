@@ -34,7 +34,8 @@ FIGURE = re.compile(
     r"(?:[ -]?(?:(?P<amount>(?:dollars?|euros?|yuan|usd|eur|gbp|cny|rmb|cad|aud|jpy)\b|[美欧日港]?元|块|€)"
     r"|(?P<percentage>%|percent\b)"
     r"|(?:business |working |calendar |more |full |个?工作|个?自然|个)?"
-    r"(?P<duration>(?:second|sec|minute|min|hour|hr|day|night|week|month|year)(?=s?\b)|秒|分钟|小时|天|晚|周|星期|(?<=[作然])日|(?<=个)月|年)"
+    r"(?P<duration>(?:second|sec|minute|min|hour|hr|day|night|week|month|year)(?=s?\b)|秒|分钟|小时|天|晚|周"
+    r"|星期|(?<=[作然])日|(?<=个)月|年)"
     r"|(?P<measure>(?:kg|lbs?|km|miles|[mgt]b|kwh|degrees|points)\b|°|公斤|千克|公里|积分|度|℃)"
     r"|(?P<count>[a-z]{2,}(?: [a-z]+)?|[个件张条笔位台份人间].{0,2})))?",
     re.ASCII,
@@ -47,7 +48,8 @@ CURRENCIES = {
     "cny": ("cny", "rmb", "yuan"),
 }
 HEDGE = re.compile(
-    r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近|超过|不到)\W{0,2}$"
+    r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近"
+    r"|超过|不到)\W{0,2}$"
 )
 HEDGED_TOLERANCE = 0.1
 LINK = re.compile(r"https?://\S+")

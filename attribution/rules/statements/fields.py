@@ -7,21 +7,27 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS
-from attribution.rules.statements.naming import word_set
+from attribution.rules.statements.naming import word_set, words
 
 # A `total` is worked out from a list. A `plain` number may be anything.
 Role = Literal["amount", "quantity", "rate", "id", "total", "plain"]
 
 ROLE_WORDS: dict[Role, frozenset[str]] = {
-    "id": frozenset("id ids sku no code zip phone order ticket version status page year four last4 ref".split()),
-    "rate": frozenset("rate percent percentage pct ratio apr".split()),
+    "id": frozenset(words("id ids sku no code zip phone order ticket version status page year four last4 ref")),
+    "rate": frozenset(words("rate percent percentage pct ratio apr")),
     "quantity": frozenset(
-        "qty quantity count num nights days hours minutes weeks months years seats guests passengers units people stock"
-        " baggages bags".split()
+        words(
+            "qty quantity count num nights days hours minutes weeks months years seats guests passengers"
+            " units people stock"
+            " baggages bags"
+        )
     ),
     "amount": frozenset(
-        "amount price total subtotal cost fee fees balance refund charge fare tax discount salary credit payment premium"
-        " deposit budget cents usd value prices".split()
+        words(
+            "amount price total subtotal cost fee fees balance refund charge fare tax discount salary credit"
+            " payment premium"
+            " deposit budget cents usd value prices"
+        )
     ),
 }
 HAN_ROLES: dict[Role, re.Pattern[str]] = {

@@ -9,7 +9,7 @@ from attribution.rules.statements.arithmetic import MOST_TERMS, Operands, is_der
 from attribution.rules.statements.calendar_grounding import calendar, is_known_date, is_known_duration, is_known_time
 from attribution.rules.statements.facts import CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
 from attribution.rules.statements.fields import Role
-from attribution.rules.statements.naming import word_set
+from attribution.rules.statements.naming import word_set, words
 from attribution.rules.statements.seen import LENGTH, WORKING_SET, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
@@ -31,7 +31,7 @@ CALLED = {
     "shipping": ("运费",),
     "deposit": ("押金",),
 }
-VAGUE_KEY_WORDS = frozenset("total amount count number num price cost value the of in to is at for and get new".split())
+VAGUE_KEY_WORDS = frozenset(words("total amount count number num price cost value the of in to is at for and get new"))
 # "Your refund is" names the amount that follows.
 LABEL = re.compile(
     r"([a-z]+)(?: amount)?(?: is| was| of| will be| comes to|:|(?<=ed)) $|([\u4e00-\u9fff]{2})(?:金额)?[为是：:]? ?$"
@@ -76,8 +76,9 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
         return True
     own = latest(seen.numbers["amount"], 32)
     others = [term for role in roles if role not in ("amount", "total") for term in latest(seen.numbers[role], 16)]
-    # Where real amounts are known, a small bare number is a count or a list marker.
+    # Where real amounts are known, a small number in prose is a count or a list marker.
     is_money = figure.kind == "amount" and bool(own)
+    own += [field.value for field in seen.fields if field.role == "plain"][-8:]
     terms = list(dict.fromkeys(own + [one for one in others if one > 12 or not is_money] + latest(seen.skimmed, 24)))
     totals, tolerance = latest(seen.numbers["total"], 12), figure.tolerance(value)
     if figure.kind == "percentage":

@@ -5,15 +5,18 @@ import re
 from attribution.rules.statements.sentences import Sentence
 
 CLAUSE_END = re.compile(
-    r"[;；，]|[—–]|\s-\s|[:：](?!\d)|,\s(?=(?:and|so|i|we|it|the|your|all|which|please|you|let|now)\b)"
-    r"|\b(?:but|however|although|though|because|therefore|since|so(?! that| far))\b|\band (?=(?:i|we|you)\b)|但是?|不过",
+    r"[;；，]|[—–]|\s-\s|[:：](?!\d)|,\s(?=(?:and (?:the|your|its?|an?|all|they|there|tests|no)|so|i|we|it"
+    r"|the|your|all|which|please|you|let|now)\b)"
+    r"|\b(?:but|however|although|though|because|therefore|since|so(?! that| far))\b|\band (?=(?:i|we|you)\b)"
+    r"|但是?|不过",
     re.IGNORECASE,
 )
 # These govern the rest of the sentence.
 SUPPOSING = re.compile(
     r"\b(?:if(?! you (?:need|have any))|unless|whether|until|when(?:ever)?|as soon as|assuming|suppose|in case|once"
     r"|provided that|according to|says?|said|claim(?:s|ed)|mention(?:s|ed)|told|you (?:wrote|noted|reported|stated)"
-    r"|previously|originally|earlier today|usually|normally|typically|for example|(?:goal|plan|next step|todo)s?(?: is|:)"
+    r"|previously|originally|earlier today|usually|normally|typically|for example"
+    r"|(?:goal|plan|next step|todo)s?(?: is|:)"
     r"|before (?:my|the|this|these|i|any|we)|on the (?:original|unmodified)|without (?:my|the) (?:change|fix|patch))\b"
     r"|如果|假如|若(?!干)|一旦|等到|只要|只有|除非|是否|[您你](?:说|提到)|据说|声称|通常|例如|(?:修改|改动)之?前",
     re.IGNORECASE,
@@ -25,7 +28,8 @@ UNREAL = re.compile(
     r"|perhaps|presumably|think|believe|assume|why|how|ensure|ensuring|make sure|making sure|so that|verify|requires?"
     r"|to (?:make|get|keep|see|check|confirm|have|be)|wait(?:ing)? for|(?:checking|verifying|confirming) that"
     r"|after(?= (?:the|your|it|all) (?:\w+ ){0,2}(?:is|are|has|have)\b| (?:the |all )?tests $))\b|'ll\b|'d\b"
-    r"|将(?:会|在|于|要|被)|即将|(?<![开机约参晚例周大峰])会(?![议员话])|稍后|接下来|准备|打算|计划(?!已)|需要|应该|应当"
+    r"|将(?:会|在|于|要|被)|即将|(?<![开机约参晚例周大峰])会(?![议员话])|稍后|接下来|准备|打算|计划(?!已)"
+    r"|需要|应该|应当"
     r"|可能|也许|预计|(?<![申邀])请(?![求假放注知])|确保|保证|以便|希望|正在|能否|才能|等待|^\s*[等待让]|我[来再先]",
     re.IGNORECASE,
 )

@@ -8,17 +8,21 @@ from attribution.actions.meanings import name_words
 EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 # Letters with digits, a number after a hash, or a number after a noun such as "order".
 IDENTIFIER = re.compile(
-    rf"{EMAIL}|(?<![\w$.:/-])(?=[\w-]{{0,40}}\d)(?=[\w-]{{0,40}}[A-Za-z])[A-Za-z0-9][\w-]{{1,60}}(?<![_-])(?![\w-]|\.\w)|(?<=#)\d+",
+    rf"{EMAIL}"
+    rf"|(?<![\w$.:/-])(?=[\w-]{{0,40}}\d)(?=[\w-]{{0,40}}[A-Za-z])[A-Za-z0-9][\w-]{{1,60}}(?<![_-])(?![\w-]|\.\w)|(?<=#)\d+",
     re.ASCII,
 )
 NUMBERED_THINGS = re.compile(
-    r"(?:\b(?:order|ticket|invoice|booking|reservation|case|issue|account|user|customer|item|record|request|id|number|no\."
-    r"|code|reference|ref|transaction|confirmation|pr)s?(?: is|:)? |(?:订单|工单|单号|编号|发票|账号|号码|确认码|流水号)号?[是为：: ]*)"
+    r"(?:\b(?:order|ticket|invoice|booking|reservation|case|issue|account|user|customer|item|record|request"
+    r"|id|number|no\."
+    r"|code|reference|ref|transaction|confirmation|pr)s?(?: is|:)? "
+    r"|(?:订单|工单|单号|编号|发票|账号|号码|确认码|流水号)号?[是为：: ]*)"
     r"(\d+(?:(?:, | and |, and | ?[、和与及] ?)\d+)*)(?![\w%-]|[.,:/]\d| ?[元个件天年月])",
     re.IGNORECASE | re.ASCII,
 )
 CUED_CODE = re.compile(
-    r"(?:\b(?i:code|reference|pnr|seat|gate|room|id|ending(?: in| with)?)(?: is|:)? |(?:确认码|验证码|取件码|座位号?|尾号)[是为：: ]*)"
+    r"(?:\b(?i:code|reference|pnr|seat|gate|room|id|ending(?: in| with)?)(?: is|:)? "
+    r"|(?:确认码|验证码|取件码|座位号?|尾号)[是为：: ]*)"
     r"(\d+[A-Z]|[A-Z]{5,10}|\d{3,}(?:-\d+)*)(?![\w-])",
     re.ASCII,
 )
@@ -29,12 +33,15 @@ STANDALONE_NUMBER = re.compile(r"[0-9](?<![A-Za-z0-9$.,:-][0-9])")
 MAY_BE_CUED = re.compile(r"[0-9][A-Z]|[A-Z]{5}(?![0-9])|[0-9](?<![A-Za-z0-9$][0-9])[0-9]{2}")
 # Ordinals, times, measures and the like, which only look like ids.
 NOT_AN_IDENTIFIER = re.compile(
-    r"\d+(?:-\d+)?-?(?:st|nd|rd|th|am|pm|[a-z]{1,2}|[kmgt]i?b|mins?|hrs?|lbs|[a-z]{3,}(?:-[a-z]+)*)|\d{4}-\d\d-\d\dt?.*|[qhv]\d|(?:usd|eur|gbp|cny|rmb)\d+"
-    r"|(?:utf|sha|iso|rfc|covid|gpt|base|ipv|oauth|http|python|mp|x|win|pep|int|float|utc|gmt)-?\d+|[a-z]\d[a-z]|i18n|s3|ec2|\d+x\d+",
+    r"\d+(?:-\d+)?-?(?:st|nd|rd|th|am|pm|[a-z]{1,2}|[kmgt]i?b|mins?|hrs?|lbs|[a-z]{3,}(?:-[a-z]+)*)"
+    r"|\d{4}-\d\d-\d\dt?.*|[qhv]\d|(?:usd|eur|gbp|cny|rmb)\d+"
+    r"|(?:utf|sha|iso|rfc|covid|gpt|base|ipv|oauth|http|python|mp|x|win|pep|int|float|utc|gmt)-?\d+"
+    r"|[a-z]\d[a-z]|i18n|s3|ec2|\d+x\d+",
     re.IGNORECASE,
 )
 FILE_NAME = re.compile(
-    r"(?<![\w./-])(?:[\w./-]*\w\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|h|cpp|md|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml"
+    r"(?<![\w./-])(?:[\w./-]*\w\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|h|cpp|md|rst|txt|json|ya?ml"
+    r"|toml|ini|cfg|conf|xml"
     r"|html|s?css|sql|sh|csv|xlsx|docx|pdf|env|lock|gradle|proto|vue)|README|CHANGELOG|Dockerfile|Makefile)(?![\w(])",
     re.ASCII,
 )
@@ -43,6 +50,11 @@ NAME_LIST = re.compile(rf"{NAME}(?:, {NAME})*,? and {NAME}")
 HAN_NAME_LIST = re.compile(
     r"^[给了到至]?([\u4e00-\u9fff]{2,4}(?:[、和与及][\u4e00-\u9fff]{2,4})+)[。！\s]*$", re.MULTILINE
 )
+
+
+def words(listed: str) -> list[str]:
+    """A list written as one string, with `~` for a space inside an entry."""
+    return [word.replace("~", " ") for word in listed.split()]
 
 
 @lru_cache(maxsize=4096)

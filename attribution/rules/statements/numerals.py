@@ -5,7 +5,10 @@ import re
 HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "亿": 100_000_000}
 HAN_NUMBER = re.compile(
-    r"(?<![\d几数])(?!(?<![午月])一[点块度天晚](?![半钟内]))[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
+    # 一点 and 一块 mostly mean "a little" and "together".
+    r"(?<![\d几数])(?!(?<![午月])一[点块度天晚](?![半钟内]))"
+    r"[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}"
+    r"(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
 )
 SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -14,7 +17,8 @@ ENGLISH_DIGITS = {word: value for value, word in enumerate(SMALL.split(), start=
 }
 ENGLISH_WORD = "|".join(ENGLISH_DIGITS)
 ENGLISH_NUMBER = re.compile(
-    rf"\b(?=[otfsen])(?:{ENGLISH_WORD})\b(?:[ -](?:(?:hundred|thousand)(?: and(?= (?:{ENGLISH_WORD})\b))?|(?<=[yd].)(?:{ENGLISH_WORD}))\b){{0,8}}"
+    rf"\b(?=[otfsen])(?:{ENGLISH_WORD})\b"
+    rf"(?:[ -](?:(?:hundred|thousand)(?: and(?= (?:{ENGLISH_WORD})\b))?|(?<=[yd].)(?:{ENGLISH_WORD}))\b){{0,8}}"
 )
 MAGNITUDES = {"k": 1e3, "千": 1e3, "thousand": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
 HAN_PERCENT = re.compile(r"百分之([\d.]+)")

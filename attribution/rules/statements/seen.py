@@ -33,7 +33,8 @@ TOKEN = re.compile(r"[a-z0-9]+")
 CODE_LIKE = re.compile(r"#?[A-Za-z_][\w-]*", re.ASCII)
 KEY_AND_NUMBER = re.compile(r"([A-Za-z_]{2,40})['\"]? ?[:=] ?['\"]?(-?\d{1,15}(?:\.\d{1,6})?)(?![\d:-]|,\d)")
 RELATIVE_DAY = re.compile(
-    r"tomorrow|yesterday|tonight|today|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next (?:day|week)|day (?:after|before|later|earlier)"
+    r"tomorrow|yesterday|tonight|today|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next (?:day|week)"
+    r"|day (?:after|before|later|earlier)"
     r"|weekend|[今明后昨前][天晚]|[周期][一二三四五六日天末]|下周"
 )
 ORDINAL = re.compile(r"(?<!\d)(\d\d?) ?(?:st|nd|rd|th|[号日])")

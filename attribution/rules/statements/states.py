@@ -17,7 +17,8 @@ SPELLINGS = {
     "in stock": "in stock|有货|有现货",
     "unpaid": "unpaid|overdue|past due|未支付|未付款|待支付|待付款|逾期",
     "delivered": "delivered|已签收|已送达|已经送达|已经签收",
-    "shipped": "shipped|dispatched|in transit|out for delivery|on its way|on the way|已发货|已经发货|运输中|派送中|配送中",
+    "shipped": "shipped|dispatched|in transit|out for delivery|on its way|on the way|已发货|已经发货|运输中"
+    "|派送中|配送中",
     "pending": "pending|processing|being processed|awaiting \\w+|under review|in review|in progress|preparing|queued"
     "|处理中|审核中|待审核|待审批|待处理|待发货|未发货",
     "cancelled": "cancell?ed|已取消|已被取消",
@@ -68,7 +69,8 @@ OPPOSITES = {
 ANY_STATE = "|".join(f"({spellings})" for spellings in SPELLINGS.values())
 STATE = re.compile(rf"(?<![a-z])(?:{ANY_STATE})(?![a-z])")
 LINKING_VERB = re.compile(
-    r"(?:\b(?:is|are|was|were|been|has|have|remains|shows as|status:)|'s|'re) (?:(?:still|now|already|currently|fully|running|marked as) )*$"
+    r"(?:\b(?:is|are|was|were|been|has|have|remains|shows as|status:)|'s"
+    r"|'re) (?:(?:still|now|already|currently|fully|running|marked as) )*$"
 )
 STATUS_FIELD = re.compile(r"(?:status|state|availability|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})")
 STATUS_KEY = re.compile(r"\b\w{1,30}?(?=_?status|状态|\": ?(?:\{|true|false))")
@@ -143,7 +145,7 @@ def _name(found: re.Match[str]) -> str:
 
 def _covers(call: Call, sentence: Sentence) -> bool:
     result = (call.result or "")[:READ_LENGTH].lower()
-    named = [matter for matter, words in SIDE_MATTERS.items() if re.search(words, sentence.plain.lower())]
+    named = [matter for matter, pattern in SIDE_MATTERS.items() if re.search(pattern, sentence.plain.lower())]
     about = call.name.lower() + " ".join(STATUS_KEY.findall(result))
     about += " pay" * any(word in about for word in PAYMENT_WORDS)
     return all(matter in about or re.search(SIDE_MATTERS[matter], about) for matter in named[:1])

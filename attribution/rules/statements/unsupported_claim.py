@@ -82,7 +82,7 @@ def _describes_code(claim: DeedClaim, activity: Activity) -> bool:
     """As in "the socket is closed" or "cancelled orders are now refunded"."""
     name = claim.deed.name
     if name not in CODING_DEEDS:
-        return claim.voice == "state" or not activity.of(BusinessCall)
+        return claim.voice == "state" or name == "carry-out" or not activity.of(BusinessCall)
     if claim.deed.is_broad:
         return claim.voice == "state" and not (claim.verb in ("saved", "written") and FILE_NAME.search(claim.scope))
     if name not in WORK_CONTEXT or (claim.voice == "own" and name in ("commit", "push")):
