@@ -2,12 +2,16 @@
 
 import msgspec
 
-from attribution.actions import read_activity
+from attribution.actions import Activity, read_activity
 from attribution.chains import Diagnosis, diagnose
-from attribution.findings import Finding, Unchecked, apply_rules, combined_weight
+from attribution.findings import Finding, Unchecked, apply_rules
 from attribution.locator import Suggestion, suggest
 from attribution.rule_settings import RuleSettings
+from attribution.suspicion import suspicion
 from ingest.trajectory import Run
+
+# Raise it when the actions, the locator or the suspicion change: stored runs are then screened again.
+VERSION = 1
 
 
 class Screening(msgspec.Struct, kw_only=True):
@@ -19,12 +23,15 @@ class Screening(msgspec.Struct, kw_only=True):
 
 
 def screen(run: Run, settings: RuleSettings) -> Screening:
-    activity = read_activity(run, settings)
+    return screen_activity(read_activity(run, settings))
+
+
+def screen_activity(activity: Activity) -> Screening:
     findings, unchecked = apply_rules(activity)
     return Screening(
-        suspicion=combined_weight((finding.rule, finding.weight) for finding in findings),
+        suspicion=suspicion(activity, findings),
         findings=findings,
         unchecked=unchecked,
         suggestions=suggest(activity, findings),
-        diagnosis=diagnose(run),
+        diagnosis=diagnose(activity.run),
     )
