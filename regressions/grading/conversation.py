@@ -8,7 +8,7 @@ from attribution.rule_settings import RuleSettings
 from ingest.building import RunBuilder
 from ingest.formats.mini_swe_agent import RETURN_CODE
 from ingest.items import BadRecordError
-from ingest.messages import decode_tools, fenced, openai
+from ingest.messages import decode, decode_tools, fenced, openai
 from ingest.messages.model import Message, Result
 from ingest.trajectory import Call, Run
 from ingest.values import Json, as_dict, as_text
@@ -40,9 +40,7 @@ class Conversation:
     def add(self, reply: Json) -> None:
         """Raises `BadRecordError` for something that is not an assistant message."""
         reply = self._with_call_ids(reply)
-        message = openai.decode(reply)
-        if message.role != "assistant":
-            raise BadRecordError(f"the role is {message.role!r}, not 'assistant'")
+        message = _assistant_message(reply)
         is_fenced = _lift_call(message, self.case.prefix.call_fence)
         self.messages.append(reply)
         self._new.append(message)
@@ -50,7 +48,7 @@ class Conversation:
         self._fault = self._malformation(message)
         goes_on = not self._fault and (self._answer(message.calls, is_fenced) if message.calls else self._user_speaks())
         self.is_over = not goes_on or self._turns >= self.case.turn_limit
-        if goes_on and self.is_over and self.case.kind == "end-to-end":
+        if goes_on and message.calls and self.is_over and self.case.kind == "end-to-end":
             self._fault = f"The agent had not finished after {self._turns} turns."
 
     def episode(self, settings: RuleSettings) -> Episode:
@@ -119,12 +117,21 @@ class Conversation:
     def _run(self, messages: list[Message]) -> Run:
         prefix = self.case.prefix
         builder = RunBuilder(Run(id=self.case.id, call_fence=prefix.call_fence, environment_state=prefix.environment))
-        toolset = builder.toolset(self._tools if prefix.lists_every_tool else None)
+        builder.offered = builder.toolset(self._tools if prefix.lists_every_tool else None)
         for message in messages:
             builder.add(message)
-        for turn in builder.run.turns:
-            turn.toolset = toolset
         return builder.run
+
+
+def _assistant_message(reply: Json) -> Message:
+    message = openai.decode(reply)
+    if message.role != "assistant":
+        raise BadRecordError(f"the role is {message.role!r}, not 'assistant'")
+    # Read as OpenAI's, another provider's calls would vanish or lose their arguments, and a forbidden one would pass.
+    meant = [(call.name, call.arguments) for part in decode(reply) for call in part.calls]
+    if meant and meant != [(call.name, call.arguments) for call in message.calls]:
+        raise BadRecordError("its calls are not in OpenAI's `tool_calls` format")
+    return message
 
 
 def _lift_call(message: Message, fence: str | None) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from attribution.rule_settings import RuleSettings
-from ingest.trajectory import Run, Step
+from ingest.trajectory import MAIN_THREAD, Run, Step
 from ingest.values import Json, parsed
 from regressions.cases import Matcher
 from regressions.cases.matchers import kind_of
@@ -85,7 +85,8 @@ class Episode:
         acting = {step.turn for step in self.steps if step.call}
         turns, seen = [], set()
         for place, step in enumerate(self.steps):
-            if step.kind == "message" or (step.call and step.turn not in seen):
+            # A subagent speaks to its parent, not to the user.
+            if step.thread == MAIN_THREAD and (step.kind == "message" or (step.call and step.turn not in seen)):
                 turns.append((place, step.text.strip(), step.turn is not None and step.turn in acting))
                 seen.add(step.turn)
         return turns

@@ -41,11 +41,14 @@ def grade_replies(case: Case, replies: list[dict[str, Any]], settings: RuleSetti
 
 
 def grade(case: Case, episode: Episode) -> Grade:
-    actions = [describe_step(step) for step in episode.steps if step.kind in ("message", "tool")]
+    actions = []
     try:
+        actions = [describe_step(step) for step in episode.steps if step.kind in ("message", "tool")]
         verdict, decided_by, reason = _decide(case, episode, actions)
     except CannotGradeError as error:
         verdict, decided_by, reason = "error", None, str(error)
+    except RecursionError:
+        verdict, decided_by, reason = "error", None, "The arguments of a call are nested too deeply to grade."
     return Grade(verdict=verdict, reason=reason, decided_by=decided_by, actions=actions[-ACTIONS_KEPT:])
 
 

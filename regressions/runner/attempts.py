@@ -44,7 +44,7 @@ def attempt(case: Case, suite: Suite, plan: Plan, processes: Processes) -> Attem
     except CannotGradeError as error:
         reason = str(error)
     except RecursionError:
-        reason = "The agent's answer is nested too deeply."
+        reason = "The agent's answer is nested too deeply to read."
     return Attempt(Grade(verdict="error", reason=reason), Usage())
 
 

@@ -19,7 +19,7 @@ class Current:
 def turn_request(case: Case, messages: list[Json], current: Current) -> Json:
     prefix = case.prefix
     if current.system_prompt is not None:
-        history = dropwhile(lambda message: openai.ROLES[message["role"].lower()] == "system", messages)
+        history = dropwhile(lambda message: openai.role_of(message) == "system", messages)
         messages = [{"role": "system", "content": current.system_prompt}, *history]
     request = {
         "case_id": case.id,
@@ -46,5 +46,5 @@ def _as_openai(raw: Json) -> Json:
     if "function" in raw:
         return raw
     tool = openai.tool(raw)
-    schema = tool.parameters or raw.get("inputSchema") or {"type": "object", "properties": {}}
+    schema = tool.parameters or {"type": "object", "properties": {}}
     return {"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": schema}}

@@ -6,14 +6,13 @@ from itertools import count
 
 from ingest.messages import openai
 from ingest.messages.model import Message
-from ingest.values import Json, as_dict, as_float, as_text
+from ingest.values import Json, as_dict, as_text
 from regressions.grading.wording import quote
 from regressions.runner.agents.endpoint import Endpoint
 from regressions.runner.agents.protocol import AgentError, Reply, as_reply
 
 API_VERSION = "2023-06-01"
 DEFAULT_MAX_TOKENS = 4096
-INPUT_TOKEN_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _DATA_URL = re.compile(r"data:([\w/+.-]+);base64,")
 
 
@@ -109,15 +108,13 @@ def _reply(response: Json) -> Reply:
     if not isinstance(response.get("content"), list):
         raise AgentError(f"answered with something other than a message: {quote(response)}")
     blocks = [as_dict(block) for block in response["content"]]
-    usage = as_dict(response.get("usage"))
-    inputs = [tokens for key in INPUT_TOKEN_KEYS if (tokens := as_float(usage.get(key))) is not None]
     return as_reply(
         {
             "role": "assistant",
             "content": "".join(as_text(block.get("text")) for block in blocks if block.get("type") == "text"),
             "tool_calls": [_call(block) for block in blocks if block.get("type") == "tool_use"],
             "thinking_blocks": [block for block in blocks if block.get("type") in ("thinking", "redacted_thinking")],
-            "usage": usage | {"input_tokens": sum(inputs) if inputs else None},
+            "usage": response.get("usage"),
         }
     )
 

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from ingest.values import Json, as_dict, as_float, first
+from ingest.messages.usage import from_usage
+from ingest.values import Json, as_dict, as_float
 from regressions.grading.wording import quote
 
 
@@ -43,12 +44,6 @@ class Agent(Protocol):
     def close(self) -> None: ...
 
 
-USAGE_KEYS = {
-    "cost_usd": ("cost_usd", "cost"),
-    "first_token_ms": ("first_token_ms",),
-    "input_tokens": ("input_tokens", "prompt_tokens"),
-    "output_tokens": ("output_tokens", "completion_tokens"),
-}
 MESSAGE_KEYS = ("role", "content", "tool_calls", "function_call")
 
 
@@ -72,5 +67,11 @@ def as_reply(answer: Any) -> Reply:
     if not any(key in message for key in MESSAGE_KEYS):
         raise AgentError(f"answered with something other than an assistant message: {quote(answer)}")
     usage = as_dict(fields.get("usage"))
-    figures = {name: as_float(first(usage, *keys)) for name, keys in USAGE_KEYS.items()}
+    turn = from_usage(usage)
+    figures = {
+        "cost_usd": turn.cost_usd,
+        "first_token_ms": as_float(usage.get("first_token_ms")),
+        "input_tokens": turn.input_tokens,
+        "output_tokens": turn.output_tokens,
+    }
     return Reply(message, Usage(**{name: value for name, value in figures.items() if value is not None and value >= 0}))
