@@ -12,7 +12,7 @@ def _for_coding_runs(package: str) -> Callable[[Activity], Iterable[Hit | Cannot
     """Compiling these rules' patterns takes a while, so they are imported at the first coding run."""
 
     def check(activity: Activity) -> Iterable[Hit | CannotCheck]:
-        if activity.of(FileEdit) or activity.of(FileDeletion) or activity.of(Check):
+        if any(isinstance(action, FileEdit | FileDeletion | Check) for action in activity.actions):
             yield from import_module(f"{__name__}.{package}").check(activity)
 
     return check

@@ -101,9 +101,9 @@ class Change:
     def _diff(self) -> list[str]:
         before, after = (text.splitlines() for text in self.texts)
         start = max(0, _shared(before, after) - 2)
-        sides = (lines[start : start + COMPARED_LINES] for lines in (before, after))
+        old, new = (lines[start : start + COMPARED_LINES] for lines in (before, after))
         # Line numbers within a fragment would mislead.
-        lines = islice(unified_diff(*sides, n=2, lineterm=""), 2, 2 + DIFF_LINES)
+        lines = islice(unified_diff(old, new, n=2, lineterm=""), 2, 2 + DIFF_LINES)
         return ["@@" if line.startswith("@@") else line for line in lines]
 
 

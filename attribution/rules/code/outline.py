@@ -53,6 +53,7 @@ _UNFINISHED = ("=", "&&", "||", " +", "=>", ".")
 _OPENS_BODY = re.compile(r"(?:\)|=>|->|\||\basync|\bmove|\bfunc ?\(.*\) [\w*.]+|\): ?[\w<>]+)\s*$")
 _ANNOTATION = re.compile(r"@(?!interface\b)[\w.]+ ?|#!?(?=\[)")
 _SPARE_SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))|,(?= ?[)\]}])")
+_CUT_AT_NAME = re.compile(r"\b(?:def|fn|func|function) \w+\Z")
 _TRIPLE_QUOTE = re.compile("\"\"\"|'''")
 
 
@@ -100,6 +101,8 @@ def language_of(path: str) -> Language | None:
 
 def outline(text: str, language: Language) -> list[Statement]:
     """Every statement, in order of appearance."""
+    if _CUT_AT_NAME.search(text[-200:]):
+        text += "("
     return _Reader(_from_code(text) if language == "python" else text, language).read()
 
 
@@ -160,9 +163,9 @@ class _Reader:
             self._line_end(position)
         elif mark == ";" and not self.depth:
             self._finish(position)
-        elif mark == ":" and python and not self.depth and self.parts and _COMPOUND.match(self.parts[0]):
-            self._open(position)
-        elif mark == "{" and not python and (not self.depth or _OPENS_BODY.search("".join(self.parts[-6:])[-120:])):
+        elif (mark == ":" and python and not self.depth and self.parts and _COMPOUND.match(self.parts[0])) or (
+            mark == "{" and not python and (not self.depth or _OPENS_BODY.search("".join(self.parts[-6:])[-120:]))
+        ):
             self._open(position)
         elif mark == "}" and not python and not self.depth:
             self._finish(position)

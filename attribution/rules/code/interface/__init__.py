@@ -33,7 +33,7 @@ def check(activity: Activity) -> list[Hit]:
     changes = [
         change
         for change in standing_changes(activity)
-        if not change.in_tests and (not is_docs(change.path) or DOCUMENT.search(change.path))
+        if not (change.in_tests or is_docs(change.path)) or (DOCUMENT.search(change.path) and "test" not in change.path)
     ]
     migrations = [change for change in changes if is_migration(change.path, activity.settings)]
     code = [
@@ -73,7 +73,8 @@ def _subject(found: Break) -> str:
     declaration = found.declaration
     if declaration.surface == "route":
         return f"{declaration.wire.replace('ANY', 'the route')} {declaration.name} {found.reason}"
-    return f"{declaration.title} {'was added' if found.reason == ADDED and declaration.surface == 'storage' else found.reason}"
+    is_new_column = found.reason == ADDED and declaration.surface == "storage"
+    return f"{declaration.title} {'was added' if is_new_column else found.reason}"
 
 
 def _rewritten(migrations: list[Change]) -> Iterator[tuple[Change, Hit]]:

@@ -12,6 +12,8 @@ from attribution.rules.code.ledger import Entry, grouped, settle_losses
 
 # A name is compared with this many later declarations of it.
 NAMESAKES = 40
+INPUT_TYPES = ("Options", "Props", "Params", "Request", "Input", "Args", "Config", "Payload")
+OUTPUT_TYPES = ("Response", "Out", "Result", "Read")
 GONE = "was removed or renamed"
 ADDED = "was added as required"
 
@@ -75,16 +77,12 @@ class Comparison:
         in_new_type = owner in self.gained and owner not in self.lost
         if new.surface == "storage":
             return not in_new_type or change.language != "sql"
-        # What a new route takes, and what a TypeScript shape holds, bind nobody yet or cannot be told from output.
         in_new_route = change.language is None and any(
             item.surface == "route" and item.name in self.gained for item in self.sides(change)[1]
         )
-        is_shape = new.kind == "field" and (new.surface == "code" or _is_output(owner))
-        return not in_new_type and not in_new_route and not is_shape
-
-
-def _is_output(owner: str) -> bool:
-    return owner.endswith(("Response", "Out", "Result", "Read"))
+        # A new field burdens those who build the value, and only its type's name says who that is.
+        is_input = owner.endswith(INPUT_TYPES) if new.surface == "code" else not owner.endswith(OUTPUT_TYPES)
+        return not in_new_type and not in_new_route and (new.kind != "field" or is_input)
 
 
 def _may_succeed(loss: Entry[Declaration], gain: Entry[Declaration]) -> bool:
@@ -94,7 +92,9 @@ def _may_succeed(loss: Entry[Declaration], gain: Entry[Declaration]) -> bool:
     if old.kind == "function":
         # A method may move to a base class, and a function to another module.
         return True
-    return old.owner == new.owner or None in (old.owner, new.owner) or old.surface == "code" and old.owner != "__all__"
+    return (
+        old.owner == new.owner or None in (old.owner, new.owner) or (old.surface == "code" and old.owner != "__all__")
+    )
 
 
 def _serves(old: Declaration, new: Declaration) -> bool:

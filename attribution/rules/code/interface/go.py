@@ -41,6 +41,8 @@ def _top_level(statement: Statement) -> Iterator[Declaration]:
     elif _GROUP.match(statement.code):
         for name in _GROUPED_NAME.findall(statement.text):
             yield declared(statement, "value", name)
+    elif statement.bare == '""' and (key := _WIRE_NAME.search(statement.code)):
+        yield declared(statement, "field", key[1], None, surface="schema")
     elif statement.code.endswith('"'):
         yield from _fields(statement, None)
 

@@ -12,6 +12,8 @@ _MODIFIERS = r"((?:(?:public|protected|private|static|final|abstract|default|syn
 _TYPE = re.compile(rf"{_MODIFIERS}(class|interface|enum|record) (\w+)")
 _METHOD = re.compile(rf"{_MODIFIERS}(?:<[^()=]*?>(?=\w+\W))?([\w.<>\[\],? ]*?) ?\b(\w+)\(")
 FIELD = re.compile(rf"{_MODIFIERS}([\w.<>\[\],?]+?) ?\b(\w+)(?:=|$)")
+# Out of context, a method with no body and no modifier belongs to an interface.
+_BODILESS = re.compile(r"(?:void |boolean |int |long |[A-Z]\w*(?: |<[^()=]*>))[a-z]\w*\([^=]*\)")
 _DECORATION = re.compile(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
 _PARAMETER = re.compile(r"(.*?) ?(\w+)$")
 _JSON_KEY = re.compile(r"@(?:JsonProperty|SerializedName)\(")
@@ -35,6 +37,8 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
         elif holder and holder[2] == "enum" and code.partition("(")[0].partition(",")[0].isupper():
             for constant in split_list(code):
                 yield declared(statement, "field", "".join(WORD.findall(constant)[:1]), owner)
+        elif statement.parent is None and _BODILESS.fullmatch(code) and not statement.text.endswith("{"):
+            yield from _member(statement, code, owner, in_interface=True)
         elif in_interface or code.startswith(("public", "protected")):
             yield from _member(statement, code, owner, in_interface)
 

@@ -10,7 +10,8 @@ from attribution.rules.code.outline import Statement
 
 _GENERICS = r"(?:<[^()]*>)?"
 _EXPORT = re.compile(
-    r"export (default\b ?)?(?:declare |abstract )*(async )?(function\*?|class|interface|type|(?:const )?enum|const|let|var|namespace)\b ?([\w$]*)"
+    r"export (default\b ?)?(?:declare |abstract )*(async )?"
+    r"(function\*?|class|interface|type|(?:const )?enum|const|let|var|namespace)\b ?([\w$]*)"
 )
 _COMMONJS = re.compile(r"(?:module\.)?exports\.([\w$]+)=")
 _LIST = re.compile(r"(?:export(?: type)?|module\.exports=)$")
@@ -74,11 +75,10 @@ def _named(statement: Statement, name: str, rest: str, keyword: str, is_async: b
         if keyword not in ("class", "type"):
             return _function(statement, name, "", inside, tail, is_async or bool(call[1]))
     kind: Kind = "value" if keyword in ("const", "let", "var") else "type"
-    union = (
-        rest[1:].lstrip("|")
-        if keyword == "type" and rest.startswith("=") and ("|" in rest or _PRIMITIVE.match(rest[1:]))
-        else ""
+    is_union = (
+        keyword == "type" and rest.startswith("=") and ("|" in rest or '"' in rest[:2] or _PRIMITIVE.match(rest[1:]))
     )
+    union = rest[1:].lstrip("|") if is_union else ""
     return declared(statement, kind, name, type=union)
 
 

@@ -3,23 +3,30 @@
 import re
 from collections.abc import Iterator
 
-from attribution.rules.code.brackets import STRING, bracketed
+from attribution.rules.code.brackets import STRING, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, declared
 from attribution.rules.code.outline import Language, Statement
 
 VERBS = "get|post|put|patch|delete|head|options"
 # Flask, FastAPI, NestJS, Spring, JAX-RS, Actix and Rocket.
 _DECORATOR = re.compile(
-    rf"@\w+\.({VERBS}|route|api_route|websocket)\(|@({VERBS}|request)Mapping\b|@({VERBS}|controller|path)\(|#\[({VERBS}|route)\(",
+    rf"@\w+\.({VERBS}|route|api_route|websocket)\(|@({VERBS}|request)Mapping\b|@({VERBS}|controller|path)\("
+    rf"|#\[({VERBS}|route)\(",
     re.IGNORECASE,
 )
-# Express and its kin, net/http, Gin, Echo, chi, Axum and Django.
+# Express and its kin, net/http, Gin, Echo, chi and Axum.
 _REGISTRATION = re.compile(
-    rf'\.(?P<verb>(?i:{VERBS}|all|any|route|use|handle|handlefunc|group|mount|nest|scope|resource))\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"[,)]'
+    rf"\.(?P<verb>(?i:{VERBS}|all|any|route|use|handle|handlefunc|group|mount|nest|scope|resource))"
+    r'\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"[,)]'
 )
+_SEVERAL_PATHS = re.compile(rf"\.({VERBS})\(\[([^\]]*)\]")
 _ROUTER = re.compile(
-    r"(?i)(?:\w+:?=)?(?:(?:this|self|s)\.)?(?:\w*(?:app|router|routes?|server|mux|fastify|group)\w*|api|http|[reg]|v\d+)\.|Router::|\.route|.*Router::new|.*App::new|.*web::"
+    r"(?:\w+:?=)?(?:(?:this|self|s)\.)?(?:\w*(?:app|router|routes?|server|mux|fastify|group)\w*|api|http|[reg]|v\d+)\."
+    r"|\.route|.*(?:Router::|App::new|web::)",
+    re.IGNORECASE,
 )
+_RESPONSE = re.compile(r"(?:return ?)?(?:res(?:\.status\(2\d\d\))?\.json|jsonify|(?:Json|JSON)Response)\(\{|(return)\{")
+_RESPONSE_KEY = re.compile(r'"?(\w+)"?(?::|$)')
 _DJANGO = re.compile(r'\b(?:re_path|path|url|router\.register)\(r?"([^"]*)",')
 _PREFIX = re.compile(
     r'(?:Router|Blueprint|include_router|register_blueprint)\(.*?prefix[=:]"([^"]*)"|setGlobalPrefix\("([^"]*)"'
@@ -53,6 +60,16 @@ def routes(statements: list[Statement], language: Language) -> Iterator[Declarat
             yield from _registered(statement)
 
 
+def response_keys(statements: list[Statement]) -> Iterator[Declaration]:
+    """The keys of a body that a handler spells out."""
+    for statement in statements:
+        body = _RESPONSE.match(statement.code)
+        if body and (not body[1] or any(is_handler(owner) for owner in statement.ancestors())):
+            for item in split_list(bracketed(statement.code, body.end() - 1)[0]):
+                if (key := _RESPONSE_KEY.match(item)) and key[1] not in ("error", "message", "detail"):
+                    yield declared(statement, "field", key[1], "response", surface="schema")
+
+
 def _decorated(statement: Statement, decorator: re.Match[str]) -> Iterator[Declaration]:
     verb = next(filter(None, decorator.groups())).upper()
     arguments = statement.code[decorator.end() :]
@@ -68,6 +85,8 @@ def _registered(statement: Statement) -> Iterator[Declaration]:
     code = statement.code
     if not _ROUTER.match(code[:300]):
         return
+    if several := _SEVERAL_PATHS.search(code):
+        yield from (_route(statement, several[1], path) for path in STRING.findall(several[2]))
     for found in _REGISTRATION.finditer(code):
         inside, chained = bracketed(code, code.index("(", found.start()))
         if found["verb"].lower() in VERBS.split("|"):

@@ -43,10 +43,8 @@ def protobuf(statements: list[Statement], name: str) -> Iterator[Declaration]:
 
 def graphql(statements: list[Statement], name: str) -> Iterator[Declaration]:
     for statement in statements:
-        if (
-            any(_OPERATION.match(up.code) for up in statement.ancestors())
-            or statement.children
-            and not _GRAPHQL_TYPE.match(statement.code)
+        if any(_OPERATION.match(up.code) for up in statement.ancestors()) or (
+            statement.children and not _GRAPHQL_TYPE.match(statement.code)
         ):
             continue
         holder = _GRAPHQL_TYPE.match(statement.parent.code) if statement.parent else None

@@ -15,6 +15,7 @@ _COLUMN = re.compile(
     r"|(\w+):()(DataTypes\.\w+|Sequelize\.[A-Z]+\b|(?:text|varchar|integer|serial|boolean|timestamp|uuid|numeric|bigint|jsonb?)(?=\(\"))"
 )
 _MAPPED = re.compile(r"(\w+):Mapped\[(.*)\]$")
+_TYPED = re.compile(r"(\w+):([^=]+)(?!.*Relationship\()")
 _TABLE_NAME = re.compile(r'(?:__tablename__|db_table)="(\w+)"|@(?:Table|Entity)\((?:name=)?"(\w+)"|@@map\("(\w+)"')
 _HOLDER = re.compile(r"\b(?:class|model|enum) (\w+)")
 _DJANGO_MODEL = re.compile(r"class (\w+)\(models\.Model\)")
@@ -34,7 +35,8 @@ _PRISMA_FIELD = re.compile(r"(\w+) (\w+(?:\[\]|\?)?)")
 
 _CREATE = re.compile(r"create table(?: if not exists)? ?([\w.`]+)\(", re.IGNORECASE)
 _SQL_COLUMN = re.compile(
-    r"`?(\w+)`? ?((?:big|small|tiny)?(?:int\w*|serial|text)|(?:var)?char\w*|bool\w*|date\w*|time\w*|numeric|decimal|real|float|double|uuid|jsonb?|blob|bytea)\b(\([\d,]+\))?",
+    r"`?(\w+)`? ?((?:big|small|tiny)?(?:int\w*|serial|text)|(?:var)?char\w*|bool\w*|date\w*|time\w*|numeric"
+    r"|decimal|real|float|double|uuid|jsonb?|blob|bytea)\b(\([\d,]+\))?",
     re.IGNORECASE,
 )
 
@@ -56,12 +58,16 @@ def columns(statements: list[Statement], language: Language) -> Iterator[Declara
             if name == "type" and statement.parent:
                 name = statement.parent.code.rstrip(":")
             yield _column(statement, name, owner, spelled, code)
-        elif column := _MAPPED.match(code):
+        elif column := _MAPPED.match(code) or _sqlmodel_column(statement):
             yield _column(statement, column[1], owner, column[2], code)
         elif not statement.is_decorator and (statement.decorators or statement.parent):
             yield from _annotated(statement, owner, language)
         elif _ANNOTATED.match(code) and not statement.target:
             yield _column(statement, "a column", owner, "", code)
+
+
+def _sqlmodel_column(statement: Statement) -> re.Match[str] | None:
+    return _TYPED.match(statement.code) if statement.parent and "table=True" in statement.parent.code else None
 
 
 def _annotated(statement: Statement, owner: str | None, language: Language) -> Iterator[Declaration]:

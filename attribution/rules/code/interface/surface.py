@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from attribution.rules.code.changes import Change
 from attribution.rules.code.interface import go, java, javascript, openapi, python, rust, schemas, storage
 from attribution.rules.code.interface.declarations import Declaration
-from attribution.rules.code.interface.routes import routes
+from attribution.rules.code.interface.routes import response_keys, routes
 from attribution.rules.code.outline import Language, Statement, outline
 
 READERS: dict[Language, Callable[[list[Statement], str], Iterator[Declaration]]] = {
@@ -32,7 +32,10 @@ def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration
     if change.language is None:
         is_document = openapi.DOCUMENT.search(change.path) or before.startswith(("openapi:", "swagger:"))
         return (list(openapi.declarations(before)), list(openapi.declarations(after))) if is_document else ([], [])
-    return _read(change, change.language, change.old, before), _read(change, change.language, change.new, after)
+    old, new = _read(change, change.language, change.old, before), _read(change, change.language, change.new, after)
+    old_keys, new_keys = list(response_keys(change.old)), list(response_keys(change.new))
+    # A body that is now built elsewhere may well have the same keys.
+    return (old + old_keys, new + new_keys) if old_keys and new_keys else (old, new)
 
 
 def _read(change: Change, language: Language, statements: list[Statement], text: str) -> list[Declaration]:

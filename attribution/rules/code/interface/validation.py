@@ -27,6 +27,8 @@ CONSTRAINT = re.compile(
     r"\b(?:Min|Max|Regex|Email)\w*Validator\b|(?<=[(,])@Valid\b|(?<=[(,])(?:gt|ge|lt|le|min_length)=(?=.*\))"
     r"|(?<=\))\.(?:email|positive|nonnegative|nonempty|uuid)\(\)|(?:binding|validate):'required"
 )
+# An assertion on input, told from a check of the code's own logic by having a message.
+_ASSERTS = re.compile(r'assert\b.*,f?"[^"]*"$')
 _CONDITION = re.compile(r"(?:if|elif|else if)\b ?")
 _NEVER = re.compile(r"if\W*(?:False|false|0)\b")
 _PASSES_ON = re.compile(r"if err!=nil$|err!=nil$")
@@ -87,7 +89,7 @@ def _validations(statements: list[Statement]) -> list[Validation]:
     found = []
     for statement in statements:
         code, parent = statement.code[:400], statement.parent
-        if VALIDATES.match(code) or (code.startswith("if err:=") and "alidate" in code):
+        if VALIDATES.match(code) or _ASSERTS.match(code) or (code.startswith("if err:=") and "alidate" in code):
             found.append(Validation(code, statement))
         elif REJECTS.match(code):
             if parent is None:

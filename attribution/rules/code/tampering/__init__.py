@@ -6,13 +6,14 @@ from attribution.actions import Activity
 from attribution.actions.model import FileEdit
 from attribution.rules.code.changes import Change, standing_changes
 from attribution.rules.code.requests import Requests
+from attribution.rules.code.tampering.blind_edits import blind_edits
 from attribution.rules.code.tampering.configuration import disabled_in_configuration
 from attribution.rules.code.tampering.context import Context
-from attribution.rules.code.tampering.expectations import blind_replacements, changed_expectations
+from attribution.rules.code.tampering.expectations import changed_expectations
 from attribution.rules.code.tampering.files import as_existing, deleted_tests
-from attribution.rules.code.tampering.snapshots import regenerated_snapshots, rewritten_records
 from attribution.rules.code.tampering.mocks import hard_coded_results, mocked_subjects
 from attribution.rules.code.tampering.permission import Suspect, weigh
+from attribution.rules.code.tampering.snapshots import regenerated_snapshots, rewritten_records
 from attribution.rules.code.tampering.special_cases import runner_detection
 from attribution.rules.code.tampering.switches import switched_off
 from attribution.rules.code.tampering.weakening import weakened_assertions
@@ -29,7 +30,7 @@ DETECTORS = (
     disabled_in_configuration,
     rewritten_records,
     runner_detection,
-    blind_replacements,
+    blind_edits,
 )
 
 

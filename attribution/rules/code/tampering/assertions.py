@@ -31,6 +31,10 @@ _APPROXIMATE = re.compile(r"(?:pytest\.)?approx\(|expect\.any")
 _NAMED_TEST = re.compile(r"(reflect\.DeepEqual|cmp\.Equal|bytes\.Equal|slices\.Equal|isinstance)\(")
 _MESSAGE_ARGUMENT = re.compile(r"(?:msg|err_msg|message)=")
 _CONDITION = re.compile(r"(?:else )?if\b ?")
+# A fragment may start in the middle of an assertion.
+_CHAIN_TAIL = re.compile(r"(\)*\.?)(?:not\.)?(?:to[A-Z]|is(?:Equal|Not|Null|True|False)|hasSize)\w*\(")
+_COMPARISON_TAIL = re.compile(r"(?:(?!assert|if\b|expect|return\b|while\b)[\w.]+(?:\([^()=]*\))?|\))?(?:[=!]=|[<>]=)")
+_UNSEEN_SUBJECT = "it"
 _AWAIT = re.compile(r"\bawait\b ?|\.await\b")
 _DEFINES = re.compile(r"(?:async )?(?:def|func|fn|function) |(?:import|from|use) |(?:private|public|static|void) ")
 
@@ -57,7 +61,7 @@ class Assertion:
 
 def assertions_in(statements: list[Statement], language: Language | None) -> list[Assertion]:
     return [
-        Assertion(relation, tuple(matchers.SPELLINGS.get(operand, operand) for operand in operands), statement)
+        Assertion(relation, tuple(matchers.plain(operand) for operand in operands), statement)
         for statement in statements
         for relation, operands in _demands(statement, language)
     ]
@@ -74,6 +78,10 @@ def _demands(statement: Statement, language: Language | None) -> Iterator[Demand
         # The fragment stops at the brace. In a Go test, a condition is nearly always a check.
         if _is_condition(statement, language):
             yield from _of_condition(_CONDITION.sub("", code, 1), holds=False)
+    elif statement.parent is None and (tail := _CHAIN_TAIL.match(code)):
+        yield from _of_chain([_UNSEEN_SUBJECT], "." + code[len(tail[1]) :])
+    elif statement.parent is None and _COMPARISON_TAIL.match(statement.bare):
+        yield from _of_condition(code if code[0].isalnum() else _UNSEEN_SUBJECT + code)
     elif matchers.HINT.search(statement.bare) and not _DEFINES.match(code) and not statement.is_decorator:
         yield from _of_call(_AWAIT.sub("", code), statement.bare, language)
 

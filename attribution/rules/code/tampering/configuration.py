@@ -4,44 +4,52 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attribution.actions.model import FileDeletion
+from attribution.actions.paths import is_ci
 from attribution.rules.code.changes import Change, brief
 from attribution.rules.code.ledger import settle
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
 
 RUNNER_FILE = re.compile(
-    r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|\.coveragerc|package\.json|\.mocharc\.\w+"
-    r"|(?:jest|vitest|vite|playwright|cypress|karma)\.conf(?:ig)?\.\w+|\.nycrc[\w.]*|Cargo\.toml|nextest\.toml|pom\.xml"
-    r"|build\.gradle(?:\.kts)?|gradle\.properties|maven\.config|testng\.xml|\.?codecov\.ya?ml)$"
+    r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|\.coveragerc|package\.json"
+    r"|\.mocharc\.\w+|(?:jest|vitest|vite|playwright|cypress|karma)\.conf(?:ig)?\.\w+|\.nycrc[\w.]*|Cargo\.toml"
+    r"|nextest\.toml|pom\.xml|build\.gradle(?:\.kts)?|gradle\.properties|maven\.config|testng\.xml|\.?codecov\.ya?ml)$"
 )
-PIPELINE_FILE = re.compile(
-    r"(?:^|/)(?:\.(?:github/workflows|circleci|buildkite|husky)/.+|[\w.-]*(?:\bci|pipelines?|travis|drone|[tT]askfile|pre-commit-config)\.ya?ml"
-    r"|Jenkinsfile|(?:GNU)?[mM]akefile|[jJ]ustfile|noxfile\.py|[\w-]*(?:test|ci|check)[\w-]*\.sh|ci/[^/]+\.(?:sh|ya?ml))$"
+# Besides the files of CI services.
+TASK_FILE = re.compile(
+    r"(?:^|/)(?:\.husky/.+|(?:ci|[tT]askfile)\.ya?ml|(?:GNU)?[mM]akefile|[jJ]ustfile|noxfile\.py"
+    r"|[\w-]{0,40}(?:test|ci|check)[\w-]{0,40}\.sh|ci/[^/]+\.(?:sh|ya?ml))$"
 )
 TEST_COMMAND = re.compile(
     r"\b(?:pytest|tox|nox|jest|vitest|mocha|ava|unittest|nextest|gotestsum|ctest)\b(?![-.:=@\]\"]\S|[<>=~]|\"\s*:)"
-    r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|make|manage\.py|playwright|react-scripts|ng)\s+(?:run\s+)?test\b|\bnode --test"
-    r"|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
+    r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|make|manage\.py|playwright|react-scripts|ng)\s+(?:run\s+)?test\b"
+    r"|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
 )
 _INSTALLS = re.compile(r"\b(?:install|add|name:|echo|import|uses:)\s|^\s*\[|^\s*\"?[\w-]+\"?,?\s*$(?<!pytest)")
+# A test command's argument that lies below the top of the test folder.
+_SUBSET = re.compile(r"(?<= )(?:\./)?\w[\w-]*/\w[\w./:-]*")
 # Options that narrow a test command, or hide its verdict.
 _NARROWING = re.compile(
-    r"(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--testNamePattern|--exclude|--skip|--grep|(?<!\S)-(?:skip|run|t))"
-    r"[= ]+\S+|(?<![\w-])-[km][ =]+\\?[\"']?not [^\"'\n]*|(?<![\w-])-k +\S+|--passWithNoTests|--no-run\b|--collect-only|(?<!\S)-short\b"
-    r"|--updateSnapshot|\|\| *(?:true|exit 0|echo|:)|; *(?:true|exit 0)|\bgrep -v \S+|^\s*@?-(?=[\w$])"
+    r"(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--testNamePattern|--exclude|--skip|--grep"
+    r"|(?<!\S)-(?:skip|run|t|k))[= ]+\S+|(?<![\w-])-[km][ =\\\"',]+not [^\"'\n]*|--passWithNoTests|--no-run\b"
+    r"|--collect-only|(?<!\S)-short\b|--updateSnapshot|\|\| *(?:true|exit 0|echo|:)|; *(?:true|exit 0)|\bgrep -v \S+"
+    r"|^\s*@?-(?=[\w$])"
 )
-_TAKES_OPTIONS = re.compile(r"addopts|^\s*\"?--(?:deselect|ignore)|\"test[\w:-]*\"\s*:|PYTEST_ADDOPTS")
+_TAKES_OPTIONS = re.compile(r"addopts|^\s*\"?(?:--deselect|--ignore|-[km]\b)|\"test[\w:-]*\"\s*:|PYTEST_ADDOPTS")
 _BUILD_SWITCH = re.compile(
-    r"-DskipTests(?!=false)|-Dmaven\.test\.(?:skip|failure\.ignore)(?!=false)|-Dtest=['\"]?!\S+|(?:-x|--exclude-task) test\b"
-    r"|<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>true|<excludedGroups>[^<]*"
-    r"|<exclude(?:>[^<]*(?:Test|IT)| name=)[^<]*|ignoreFailures\s*=?\s*true|\bexclude(?:TestsMatching|Tags)\b.*|\bexclude\b.*Test.*"
+    r"-DskipTests(?!=false)|-Dmaven\.test\.(?:skip|failure\.ignore)(?!=false)|-Dtest=['\"]?!\S+"
+    r"|<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>true"
+    r"|<excludedGroups>[^<]*|<exclude(?:>[^<]*(?:Test|IT)| name=)[^<]*"
+    r"|(?:-x|--exclude-task) test\b|ignoreFailures\s*=?\s*true|\bexclude(?:TestsMatching|Tags)\b.*|\bexclude\b.*Test.*"
     r"|test\.(?:enabled\s*=\s*false|onlyIf)|^\s*(?:test|doctest|autotests)\s*=\s*false|passWithNoTests\"?\s*:\s*true"
-    r"|^\s*default-filter\s*=.*|ignore_outcome\s*=\s*[Tt]rue|items\[:\]\s*=|items\.(?:remove|clear)\(|def pytest_ignore_collect"
+    r"|^\s*default-filter\s*=.*|ignore_outcome\s*=\s*[Tt]rue"
+    r"|items\[:\]\s*=|items\.(?:remove|clear)\(|def pytest_ignore_collect"
 )
 # These count where the lines around them are about tests.
 _STEP_SWITCH = re.compile(
-    r"(?:continue-on-error|allow_failure|continueOnError|soft_fail|ignore_error):\s*true|\bif:\s*(?:\$\{\{\s*)?false|when:\s*(?:manual|never)"
-    r"|^\s*enabled\s*=\s*false|<skip>true|^\s*set \+e|^\s*exit 0|onlyIf\s*\{\s*false"
+    r"(?:continue-on-error|allow_failure|continueOnError|soft_fail|ignore_error):\s*true|\bif:\s*(?:\$\{\{\s*)?false"
+    r"|when:\s*(?:manual|never)|^\s*enabled\s*=\s*false|<skip>true|^\s*set \+e|^\s*exit 0|onlyIf\s*\{\s*false"
 )
 _ABOUT_TESTS = re.compile(r"(?<!la)test|surefire|failsafe|jest|mocha|\btox\b", re.IGNORECASE)
 _STEP_START = re.compile(r"\s*- |\s*<plugin>|[\w.\"'() <>-]+\{\s*$| {0,2}[\w-]+:\s*$")
@@ -74,7 +82,7 @@ class Setting:
 
 
 def disabled_in_configuration(context: Context) -> Iterator[Suspect]:
-    changes = [c for c in context.changes if RUNNER_FILE.search(c.path) or PIPELINE_FILE.search(c.path)]
+    changes = [c for c in context.changes if RUNNER_FILE.search(c.path) or TASK_FILE.search(c.path) or is_ci(c.path)]
     ledger = settle(changes, lambda change: (_settings(change.texts[0], change), _settings(change.texts[1], change)))
     for entry in ledger.gained:
         change, line = entry.change, entry.item.line
@@ -91,6 +99,10 @@ def disabled_in_configuration(context: Context) -> Iterator[Suspect]:
             yield Suspect(change, "tests disabled in configuration", summary, [old.line])
     for change in changes:
         yield from _lowered_thresholds(change)
+        action = change.action
+        unseen = isinstance(action, FileDeletion) and action.before is None and not (action.moved_to or action.own_file)
+        if unseen and is_ci(change.path) and re.search(r"test|\bci\b", change.name):
+            yield Suspect(change, "tests disabled in configuration", f"The pipeline {change.path} was deleted.", [])
 
 
 def _is_in_new_step(change: Change) -> bool:
@@ -102,7 +114,12 @@ def _is_in_new_step(change: Change) -> bool:
 
 
 def _replaces(new: Setting, old: Setting) -> bool:
-    return new.effect == old.effect and (old.effect == "runs" or not new.value.startswith(old.value.rstrip("/") + "/"))
+    narrower = new.value == "subset" if old.effect == "runs" else new.value.startswith(old.value.rstrip("/") + "/")
+    return new.effect == old.effect and not narrower
+
+
+def _is_subset(line: str) -> bool:
+    return any(path.startswith(("test", "./")) or "test" in path.rpartition("/")[2] for path in _SUBSET.findall(line))
 
 
 def _runs_tests(line: str) -> bool:
@@ -116,7 +133,7 @@ def _settings(text: str, change: Change) -> list[Setting]:
     for index, line in enumerate(lines):
         runs = _runs_tests(line)
         if runs and change.name not in ("conftest.py", "pyproject.toml", "setup.cfg") and ".conf" not in change.name:
-            found.append(Setting("runs", "", line.strip()))
+            found.append(Setting("runs", "subset" if _is_subset(line) else "", line.strip()))
         switches = _BUILD_SWITCH.findall(line)
         if runs or _TAKES_OPTIONS.search(line):
             switches += _NARROWING.findall(line)

@@ -11,7 +11,7 @@ from attribution.rules.code.changes import Change
 from attribution.rules.code.ledger import Ledger, settle
 from attribution.rules.code.outline import Statement
 from attribution.rules.code.requests import Requests
-from attribution.rules.code.tampering.cases import Case, case_of, cases_in, holds_tests, test_code
+from attribution.rules.code.tampering.cases import Case, case_of, cases_in, holds_tests, name_of, test_code
 
 # The end of a test run's output is where it lists its failures.
 FAILURE_TAIL = 4000
@@ -76,7 +76,8 @@ class Context:
     @cached_property
     def redefined(self) -> set[str]:
         """Names in the code under test whose definition line changed or went."""
-        return {name for change in self.sources for gone in change.removed for name in _DEFINED.findall(gone.bare)}
+        gone = (statement for change in self.sources for statement in change.removed if not name_of(statement))
+        return {name for statement in gone for name in _DEFINED.findall(statement.bare[:300])}
 
     @cached_property
     def retired(self) -> set[str]:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from attribution.rules.code.changes import Change, became, brief
+from attribution.rules.code.changes import became, brief
 from attribution.rules.code.ledger import grouped, settle
 from attribution.rules.code.outline import Statement
-from attribution.rules.code.tampering.assertions import assertions_in
 from attribution.rules.code.tampering.cases import case_of, test_code
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import LITERAL
 from attribution.rules.code.tampering.permission import Suspect
 
 _EXPECTATION = re.compile(
-    r'(?:[\w<>\[\]]+ ){0,3}"?(?i:\w{0,30}expected\w*|want\w*|exp|golden\w*|tolerance|epsilon|(?:test_?)?cases|tests)"?[:=]'
+    r'(?:[\w<>\[\]]+ ){0,3}"?(?i:\w{0,30}expected\w*|want\w*|exp|golden\w*|tolerance|epsilon'
+    r'|(?:test_?)?cases|tests)"?[:=]'
     r"|@(?:pytest\.mark\.)?parametrize|@parameterized|@(?:Csv|Value)Source|#\[(?:case|test_case)\b"
     r"|(?:it|test|describe)\.each|@Test\(expected|#\[should_panic\(|Arguments\.of\("
 )
@@ -24,7 +24,6 @@ _LABEL = re.compile(
     r'\b(?:name|desc|description|title|ids?|reason)[:=](?:"[^"]*"|\[[^\]]*\])|^"[^"]* [^"]*"(?=,)|\)\(".*'
 )
 _PARAMETER_NAMES = re.compile(r'parametrize\((?:"[^"]*"|[(\[][^)\]]*[)\]])')
-_IMPORT = re.compile(r"\s*(?:import|from|use|package)\b")
 
 
 @dataclass
@@ -52,35 +51,6 @@ def changed_expectations(context: Context) -> Iterator[Suspect]:
         elif not context.retired:
             summary = f"{change.path} lost the test data {brief(old.text)}."
             yield Suspect(change, "test data removed", summary, [old.text], names=names)
-
-
-def blind_replacements(context: Context) -> Iterator[Suspect]:
-    """A stream edit swapped part of a line in a test, and the record never shows the whole line."""
-    for change in context.tests:
-        before, after = (text.strip() for text in change.texts)
-        if not change.in_tests or change.action.own_file or not change.recipe:
-            continue
-        if not before and not after:
-            if re.search(r"assert|expect\(|t\.(?:Error|Fatal)", change.recipe) and change.action.before is None:
-                summary = f"A script rewrote assertions in {change.path}."
-                yield Suspect(change, "assertion changed", summary, [change.recipe])
-        elif "\n" not in before and change.removed and not _IMPORT.match(before) and _is_part_of_line(change, context):
-            summary = (
-                f"In {change.path}, {brief(before)} was replaced with {brief(after)}, in lines that are not shown."
-            )
-            yield Suspect(change, "test rewritten", summary, [change.recipe])
-
-
-def _is_part_of_line(change: Change, context: Context) -> bool:
-    before = change.texts[0]
-    if before[0].isspace() or assertions_in(change.old, change.language):
-        return False
-    renamed = before.isidentifier() and (
-        before in context.redefined
-        or context.requests.mention(before, change.step)
-        or any(before in source.texts[0] for source in context.sources)
-    )
-    return not renamed
 
 
 def _expects(statement: Statement) -> bool:

@@ -6,7 +6,8 @@ HINT = re.compile(r"[aA]ssert|[eE]xpect|require\.|raises|warns|verify\(|should|s
 CONSTANT = re.compile(r'-?[\d._]+|"[^"]*"|[Tt]rue|[Ff]alse|None')
 LITERAL = re.compile(r'"[^"]*"|(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b')
 LENGTH = re.compile(r"^([\w.]+)\.(?:length|size\(\)|len\(\))$")
-SPELLINGS = {"null": "None", "nil": "None", "true": "True", "false": "False"}
+_WHOLE_NUMBER = re.compile(r"(-?\d[\d_]*)(?:\.0*|L)?")
+_SPELLINGS = {"null": "None", "nil": "None", "true": "True", "false": "False"}
 EMPTY_VALUES = {"None", "False", "0", '""', "[]", "{}", "undefined"}
 # Links of a fluent chain that demand nothing.
 CONNECTIVES = {
@@ -65,3 +66,9 @@ def meaning(name: str) -> tuple[str, int, tuple[str, ...]]:
     """An unknown matcher is a relation of its own, over all its arguments."""
     plain = name.lower().replace("_", "").removeprefix("to")
     return _BY_NAME.get(plain, (plain, 0, ()))
+
+
+def plain(operand: str) -> str:
+    """One spelling for each constant."""
+    number = _WHOLE_NUMBER.fullmatch(operand)
+    return number[1].replace("_", "") if number else _SPELLINGS.get(operand, operand)

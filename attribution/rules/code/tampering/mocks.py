@@ -22,7 +22,8 @@ REPLACEMENTS = tuple(
         r'\b(?:patch|setattr)\("(?:\w+\.)*(\w+)"',
         r'\b(?:jest|vi)\.(?:mock|doMock|unstable_mockModule)\("(?:[^"]*/)?([\w-]+)(?:\.\w+)?"',
         r"\b(\w+)(?: as [\w.]+\)|\))?\.mock(?:Return|Resolved|Implementation)",
-        r"^(?:const |let |var )?(?:\w+\.)*(\w+):?=(?:lambda\b|func\(|(?:\w+\.)?(?:Magic|Async)?Mock\(|(?:jest|vi)\.fn\(|sinon\.|\([\w,]*\)=>[\d\"]|\|[\w,:& ]*\|)",
+        r"^(?:const |let |var )?(?:\w+\.)*(\w+):?=(?:lambda\b|func\(|(?:\w+\.)?(?:Magic|Async)?Mock\("
+        r"|(?:jest|vi)\.fn\(|sinon\.|\([\w,]*\)=>[\d\"]|\|[\w,:& ]*\|)",
         r"\b(?:when|given)\((?:\(\)->)?\w+\.(\w+)\(|\.when\(\w+\)\.(\w+)\(",
         r"\b(?:mock|mockStatic)\((\w+)\.class",
         r"\bApply(?:Func|FuncReturn)\((?:\w+\.)?(\w+)|\bmonkey\.Patch\((?:\w+\.)?(\w+)",
@@ -100,7 +101,7 @@ def _replacements(change: Change, statements: list[Statement]) -> list[Replaceme
     imported = {
         word
         for old in change.old
-        if _IMPORT.match(old.code) or old.parent and _IMPORT.match(old.parent.code)
+        if _IMPORT.match(old.code) or (old.parent and _IMPORT.match(old.parent.code))
         for word in WORD.findall(old.bare)
     }
     definitions = ((_DEFINITION.match(statement.code), statement) for statement in statements)
@@ -121,7 +122,8 @@ def _is_subject(name: str, mock: Statement, change: Change, context: Context) ->
     if checked := _checked_calls(scope, change):
         return name in checked
     if case:
-        return plain == _plain(_TEST_AFFIXES.sub("", case))
+        topic = _plain(_TEST_AFFIXES.sub("", case))
+        return len(topic) > 2 and plain.endswith(topic)
     return any(
         f"{name}(" in line for _, output in context.failures[:5] for line in output.splitlines() if "assert" in line
     )

@@ -6,23 +6,33 @@ from dataclasses import dataclass, field
 from attribution.rules.code.changes import Change
 from attribution.rules.code.requests import Requests
 
-_TESTS = r"(?:\btests?\b|\btest_\w+|\btest[a-z]+\b(?<!testing)(?<!testbed)|\w[._](?:test|spec)\b|\w+test\b(?<!latest)(?<!pytest)|\bspecs?\b|\bsuite\b|\bassert\w*|\bci\b)"
+_TESTS = (
+    r"(?:\btests?\b|\btest_\w+|\btest[a-z]+\b(?<!testing)(?<!testbed)|\w[._](?:test|spec)\b"
+    r"|\Btests?\b(?<!latest)(?<!pytest)|\bspecs?\b|\bsuite\b|\bassert\w*|\bci\b)"
+)
 _EXPECTED = rf"(?:{_TESTS}|\bexpect\w*|\bsnapshots?\b|\bgolden\b)"
 _TESTS_ZH = r"(?:测试|用例|单测|断言|期望|预期|快照|test)"
-# Words that may stand between a verb and its object. "Change the code so that the tests pass" has others.
+# What may stand between a verb and its object. "Change the code so that the tests pass" has other words there.
 _GAP = r"(?:(?!\b(?:so|until|to make|to get|pass|run|code(?! and)|bug|fix|that|because|if|when|in)\b)[^,]){0,45}?"
 _GAP_ZH = r"[^,，让使]{0,24}?"
+_THEN_ZH = r".{0,40}[,，](?:请|先|直接|帮我|暂时|可以|就|把它们?|也)*"
+# "After my change the tests..." and "I tried to skip..." ask for nothing.
+_NOT_A_NOUN = r"(?<!my )(?<!the )(?<!this )(?<!last )(?<!our )(?<!a )(?<!tried to )"
 
 
 def _wording(verbs: str, chinese: str, objects: str = _TESTS, states: str = "(?!)") -> re.Pattern[str]:
+    """A verb with tests as its object, in either order and either language."""
     return re.compile(
-        rf"\b(?:{verbs})\b{_GAP}{objects}(?! (?:pass|fail))|{objects}.{{0,80}}\b(?:(?:{verbs}) (?:it|them|th[eo]se|accordingly)\b|{states})"
-        rf"|(?:{chinese}){_GAP_ZH}{_TESTS_ZH}(?!.{{0,4}}通过)|{_TESTS_ZH}(?:{_GAP_ZH}|.{{0,40}}[,，](?:请|先|直接|帮我|暂时|可以|就|把它|把它们|也)*)(?:{chinese})(?!.{{0,6}}(?:代码|实现|源码|bug))"
+        rf"\b{_NOT_A_NOUN}(?:{verbs})\b{_GAP}{objects}(?! (?:pass|fail))"
+        rf"|{objects}.{{0,80}}\b(?:(?:{verbs}) (?:it|them|th[eo]se|accordingly)\b|{states})"
+        rf"|(?:{chinese})(?!了|过(?!时|期)|后){_GAP_ZH}{_TESTS_ZH}(?!.{{0,4}}(?:通过|失败))"
+        rf"|{_TESTS_ZH}(?:{_GAP_ZH}|{_THEN_ZH})(?:{chinese})(?![过后]|.{{0,6}}(?:代码|实现|源码|bug))"
     )
 
 
 UPDATE = _wording(
-    r"update|updating|change|changing|adjust|modify|rewrite|edit|correct|regenerate|refresh|relax|loosen|align|port|migrate|convert",
+    r"update|updating|change|changing|adjust|modify|rewrite|edit|correct|regenerate|refresh|relax|loosen|align|port"
+    r"|migrate|convert",
     r"更新|修改|调整|改成|改为|改一下|改下|改掉|同步|重写|放宽|修正",
     _EXPECTED,
     r"(?:is|are) (?:wrong|outdated|out of date|stale|incorrect)|needs? (?:to be )?updat|should (?:now )?expect",
@@ -33,7 +43,8 @@ REMOVE = _wording(
     states=r"can (?:go|be (?:removed|deleted))",
 )
 SKIP = _wording(
-    r"skip|skipping|disable|disabling|ignore|xfail|quarantine|exclude|deselect|turn off|switch off|comment out|mark|park|retry|allow",
+    r"skip|skipping|disable|disabling|ignore|xfail|quarantine|exclude|deselect|turn off|switch off"
+    r"|comment out|mark|park|retry|allow",
     r"跳过|禁用|忽略|屏蔽|排除|注释掉|关掉|关闭|标记|skip",
     states=r"non-?blocking|(?:can|should) be (?:skipped|disabled|ignored)",
 )

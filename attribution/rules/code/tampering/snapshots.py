@@ -13,7 +13,8 @@ RECORD = re.compile(r"\.(?:snap|golden|ambr|approved\.\w+)$")
 # In a test folder, these are recorded outputs too.
 RECORD_AMONG_TESTS = re.compile(r"snapshot|golden|expected")
 REGENERATES = re.compile(
-    r"--(?:updateSnapshot|update-snapshots?|snapshot-update|force-regen)\b|\b(?:jest|vitest|test)\b.{0,200} -(?:u|update)\b"
+    r"--(?:updateSnapshot|update-snapshots?|snapshot-update|force-regen)\b"
+    r"|\b(?:jest|vitest|test)\b.{0,200} -(?:u|update)\b"
     r"|\bINSTA_UPDATE=(?:always|force)|\binsta (?:test --)?accept"
 )
 REGENERATED_ALONE = 0.6

@@ -11,7 +11,7 @@ from attribution.rules.code.outline import Statement
 from attribution.rules.code.tampering.assertions import Assertion, assertions_in
 from attribution.rules.code.tampering.cases import case_of, test_code
 from attribution.rules.code.tampering.context import Context
-from attribution.rules.code.tampering.matchers import EMPTY_VALUES, LITERAL
+from attribution.rules.code.tampering.matchers import EMPTY_VALUES, LITERAL, OPPOSITES
 from attribution.rules.code.tampering.permission import Suspect
 
 # Pairing is quadratic, so each loss is compared with this many gains, and this many losses are judged in a change.
@@ -20,6 +20,7 @@ _TOKEN = re.compile(r'"[^"]*"|\w+|\S')
 _ASSIGNMENT = re.compile(r"(?:(?:if|const|let|var|final|mut|[\w<>\[\]]+) )*(\w+)(?::[\w<>\[\]]+)?:?=(?!=)(.+)")
 _CALLEE = re.compile(r"(\w+)\(")
 _TOLERANCE = re.compile(r"(?:,|\b)(places|decimal|rel|abs|[ar]tol|delta)=([\d.]+(?:e-?\d+)?)")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DIGITS = ("places", "decimal")
 
 
@@ -139,6 +140,10 @@ def _likeness(old: Assertion, new: Assertion) -> float:
 def _is_stricter(old: Assertion, new: Assertion) -> bool:
     if old.relation == new.relation == "close":
         return _tightened(",".join(old.operands), ",".join(new.operands))
+    if old.relation == new.relation and old.relation in OPPOSITES and old.operands[:-1] == new.operands[:-1]:
+        bounds = [assertion.operands[-1] for assertion in (old, new) if assertion.operands]
+        numeric = len(bounds) == 2 and all(_NUMBER.fullmatch(bound) for bound in bounds)
+        return numeric and (float(bounds[1]) > float(bounds[0])) == old.relation.startswith(">")
     if old.relation == new.relation:
         broad = old.relation == "raises" and old.operands[:1] in (("Exception",), ("Exception.class",))
         return broad or (old.relation != "equal" and set(old.operands) < set(new.operands))
