@@ -60,7 +60,7 @@ def _place(run: Run, namesakes: list[tuple[str, Fingerprint]]) -> str | None:
         if (found := relation(marks, earlier)) is Relation.DUPLICATE:
             return None
         if found is Relation.EXTENSION:
-            namesakes[place] = run_id, marks
+            namesakes[place] = run_id, marks.extending(earlier)
             return run_id
     namesakes.append((separate_id(run.id, marks) if namesakes else run.id, marks))
     return namesakes[-1][0]

@@ -1,0 +1,66 @@
+"""Runs in the API."""
+
+from typing import Any
+
+import msgspec
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+
+from attribution import chains
+from attribution.api.candidates import ReasonSerializer
+from attribution.pools.filters import RunFilter
+from attribution.review.viewing import view
+from ingest.formats import native
+from ingest.models import StoredRun
+from workspace.api.base import ProjectApi
+
+
+class RunSerializer(serializers.ModelSerializer[StoredRun]):
+    id = serializers.CharField(source="key")
+    steps = serializers.IntegerField(source="step_count")
+    tool_calls = serializers.IntegerField(source="call_count")
+    url = serializers.CharField(source="get_absolute_url", help_text="The path of the run's page.")
+
+    class Meta:
+        model = StoredRun
+        fields = [
+            *("id", "url", "format", "content", "task_id", "family", "version", "model", "session", "environment"),
+            *("goal", "outcome", "occurred_at", "received_at", "steps", "tool_calls", "latency_ms", "cost_usd"),
+        ]
+
+
+class RunDetailSerializer(RunSerializer):
+    suspicion = serializers.FloatField(read_only=True, required=False)
+    reasons = ReasonSerializer(many=True, read_only=True, required=False)
+    findings = serializers.ListField(child=serializers.DictField(), read_only=True, required=False)
+    unchecked = serializers.ListField(child=serializers.DictField(), read_only=True, required=False)
+    suggestions = serializers.ListField(child=serializers.DictField(), read_only=True, required=False)
+    gaps = serializers.ListField(child=serializers.DictField(), read_only=True, required=False)
+    diagnosis = serializers.DictField(read_only=True, required=False)
+    trajectory = serializers.DictField(read_only=True, required=False, help_text="In Firstfault's own format.")
+
+    class Meta(RunSerializer.Meta):
+        fields = [
+            *RunSerializer.Meta.fields,
+            *("suspicion", "reasons", "findings", "unchecked", "suggestions", "gaps", "diagnosis", "trajectory"),
+        ]
+
+    def to_representation(self, instance: StoredRun) -> dict[str, Any]:
+        seen = view(instance)
+        found = msgspec.structs.asdict(seen.reading.screening) | {
+            "suspicion": seen.examination.suspicion,
+            "findings": seen.examination.findings,
+            "gaps": chains.gaps(seen.run),
+        }
+        return {
+            **RunSerializer(seen.row).data,
+            **msgspec.to_builtins(found),
+            "reasons": ReasonSerializer(seen.examination.reasons, many=True).data,
+            "trajectory": native.dump(seen.run),
+        }
+
+
+class Runs(ProjectApi, ListAPIView[StoredRun]):
+    queryset = StoredRun.objects.select_related("project").defer("fingerprint", "span_index", "arrival_screening")
+    serializer_class = RunSerializer
+    filterset_class = RunFilter

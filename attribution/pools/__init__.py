@@ -1,0 +1,1 @@
+"""From stored runs to candidates, and the filters over them."""

@@ -1,0 +1,145 @@
+"""Recording, replacing and undoing reviews."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from attribution.models import Attribution, Candidate
+from attribution.pools.candidates import unreviewed_state
+from attribution.review import leases
+from attribution.review.viewing import Viewing
+from ingest.models import StoredRun
+from ingest.redaction import apply_policy, redact
+from ingest.storage import snapshots
+from ingest.storage.facts import short
+from ingest.storage.privacy import policy_of
+from ingest.trajectory import Run, Step
+from ingest.values import as_text
+from workspace import audit
+from workspace.errors import ConflictError, RefusalError
+from workspace.models import Project
+
+# Below this, an attribution waits for a second look before it can become a case.
+LOW_CONFIDENCE = 0.5
+QUOTE_LENGTH = 400
+TYPED_FIELDS = ("action", "evidence", "note", "secondary_causes", "consequences")
+
+
+def record_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Attribution:
+    """`data` has passed `AttributionSerializer`. `viewing` is the state of the run that the reviewer read."""
+    row, project = viewing.row, viewing.row.project
+    fields = {name: value for name, value in data.items() if name not in ("run", "based_on")}
+    # Reviewers paste things too.
+    fields |= apply_policy(redact({name: fields[name] for name in TYPED_FIELDS if name in fields}), policy_of(project))
+    review = Attribution(**{**_as_it_stands(row), **fields}, project=project, run=row, reviewer=reviewer)
+    for best in viewing.reading.screening.suggestions[:1]:
+        review.suggested_step, review.suggested_category = best.step, best.category
+        review.suggested_confidence = best.confidence
+    if review.step is not None:
+        _complete(review, review.step, viewing.run)
+    with project.locked():
+        earlier = _replace_current(row, reviewer, data.get("based_on"))
+        if review.step is not None:
+            review.needs_second_look = _needs_second_look(review, earlier)
+            if not row.is_erased and row.content != StoredRun.Content.NONE:
+                review.snapshot = viewing.snapshot or snapshots.pin(row, viewing.run)
+        review.save()
+        _follow(row, review)
+    return review
+
+
+def dismiss(project: Project, run_ids: Collection[int], reviewer: User) -> int:
+    """Mark many as not failures, leaving alone those that are reviewed or that someone else has open."""
+    with project.locked():
+        waiting = project.candidates.filter(leases.available_to(reviewer), pk__in=run_ids)
+        waiting = waiting.exclude(state__in=(Candidate.State.REVIEWED, Candidate.State.SECOND_LOOK))
+        rows = [candidate.run for candidate in waiting.select_related("run")]
+        verdict = Attribution.Verdict.NOT_A_FAILURE
+        Attribution.objects.bulk_create(
+            Attribution(project=project, run=row, reviewer=reviewer, verdict=verdict, **_as_it_stands(row))
+            for row in rows
+        )
+        Candidate.objects.filter(run__in=rows).update(state=Candidate.State.REVIEWED, leased_by=None, leased_until=None)
+        audit.record(project, reviewer, "queue.dismiss", f"{len(rows)} runs")
+    return len(rows)
+
+
+def undo(review: Attribution, reviewer: User) -> None:
+    """Bring back whatever stood before. The undone review stays in the history."""
+    if review.reviewer_id != reviewer.pk:
+        raise RefusalError("Only its reviewer can undo a review. You can replace it with your own.")
+    with review.project.locked():
+        if not Attribution.objects.filter(pk=review.pk, is_current=True).update(
+            is_current=False, undone_at=timezone.now()
+        ):
+            raise ConflictError("That review has been replaced or undone already.")
+        if earlier := review.run.attributions.filter(undone_at=None).first():
+            earlier.is_current = True
+            earlier.save(update_fields=["is_current"])
+        _follow(review.run, earlier)
+
+
+def own_review(project: Project, reviewer: User, review_id: int | None) -> Attribution | None:
+    """A review that this reviewer can still undo."""
+    reviews = project.attributions.filter(pk=review_id, reviewer=reviewer, is_current=True)
+    return reviews.select_related("run").first() if review_id else None
+
+
+def step_quote(step: Step) -> str:
+    return (f"{step.call.name} {as_text(step.call.arguments)}".strip() if step.call else step.text)[:QUOTE_LENGTH]
+
+
+def _as_it_stands(row: StoredRun) -> dict[str, str]:
+    return {"task_id": row.task_id, "version": row.version, "outcome": row.outcome}
+
+
+def _complete(review: Attribution, number: int, run: Run) -> None:
+    """A run that is known only by its events has no steps to check against: its reviewer names a model call."""
+    cited = [
+        number,
+        review.evidence_step or 1,
+        *(entry["step"] for entry in review.secondary_causes + review.consequences),
+    ]
+    if run.steps and max(cited) > len(run.steps):
+        raise RefusalError(f"There is no step {max(cited)}: the run has {len(run.steps)}.")
+    if run.steps:
+        step = run.step(number)
+        review.action = short(review.action or (step.call.name if step.call else step.kind))
+        if not review.evidence.strip():
+            review.evidence, review.evidence_step = step_quote(step), number
+    review.evidence_step = review.evidence_step or number
+
+
+def _replace_current(row: StoredRun, reviewer: User, based_on: int | None) -> Attribution | None:
+    if name := leases.holder(row.pk, reviewer):
+        raise ConflictError(f"{name} is reviewing this run. Take it over first, or move on.")
+    current = row.attributions.filter(is_current=True).select_related("reviewer").first()
+    if current and current.pk != based_on:
+        raise ConflictError(
+            f"{current.reviewer} has reviewed this run already (review {current.pk}: {current}). Yours was not saved."
+        )
+    row.attributions.filter(is_current=True).update(is_current=False)
+    return current
+
+
+def _needs_second_look(review: Attribution, earlier: Attribution | None) -> bool:
+    if review.confidence is None or review.confidence >= LOW_CONFIDENCE:
+        return False
+    # Two people who are both unsure, and agree, have had their second look.
+    return not (
+        earlier
+        and earlier.reviewer_id != review.reviewer_id
+        and (earlier.step, earlier.category) == (review.step, review.category)
+    )
+
+
+def _follow(row: StoredRun, current: Attribution | None) -> None:
+    candidate = Candidate.objects.filter(run=row).first() or Candidate(run=row, project_id=row.project_id)
+    if current is None:
+        candidate.state = unreviewed_state(candidate)
+    else:
+        candidate.state = Candidate.State.SECOND_LOOK if current.needs_second_look else Candidate.State.REVIEWED
+    candidate.leased_by, candidate.leased_until = None, None
+    candidate.save()

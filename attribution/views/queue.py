@@ -1,0 +1,107 @@
+"""The queue, its pools, and what can be done to many candidates at once."""
+
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+
+from attribution.categories import CATEGORIES
+from attribution.models import Candidate
+from attribution.pools import listing
+from attribution.pools.due import due_runs
+from attribution.pools.filters import CandidateFilter, known_filters, matching
+from attribution.review import leases, recording
+from attribution.rules import all_rules
+from workspace.access import ProjectRequest, back, project_page
+from workspace.errors import RefusalError
+from workspace.paging import page_of, whole_number
+from workspace.permissions import Permission
+from workspace.projects import members_who_may
+
+LISTED_FIELDS = (
+    *("state", "suspicion", "step", "category", "headline", "leased_until", "project_id"),
+    *("assignee__username", "leased_by__username"),
+    *(f"run__{name}" for name in ("key", "goal", "family", "version", "model", "occurred_at", "step_count")),
+)
+SHOWN_FILTERS = ("q", "rule", "category", "source", "state", "family", "version", "model", "since", "until")
+PENDING_COUNTED = 10_000
+
+
+@project_page()
+def queue(request: ProjectRequest) -> HttpResponse:
+    project, filters = request.project, known_filters(request.GET)
+    try:
+        candidates, problem = matching(project, filters), None
+    except RefusalError as refusal:
+        candidates, problem = Candidate.objects.none(), refusal
+    rows = candidates.select_related("run", "assignee", "leased_by").only(*LISTED_FIELDS).prefetch_related("reasons")
+    pools = listing.pools(project, request.user)
+    context = {
+        "page": page_of(rows, request),
+        "problem": problem,
+        "filters": filters,
+        "shown_filters": SHOWN_FILTERS,
+        "query": urlencode(filters),
+        "pools": [(pool, urlencode(pool.filters)) for pool in pools],
+        "pool": next((pool for pool in pools if pool.filters == filters), None),
+        "queued": next(pool.size for pool in pools if not pool.filters),
+        "second_looks": next(pool.size for pool in pools if pool.filters == listing.SECOND_LOOK),
+        "pending": due_runs(project).values("pk")[:PENDING_COUNTED].count(),
+        "has_runs": project.runs.exists(),
+        "rules": all_rules(),
+        "categories": CATEGORIES,
+        "choices": {name: CandidateFilter.base_filters[name].extra["choices"] for name in ("state", "source")},
+        "reviewers": members_who_may(project, Permission.REVIEW),
+        "just_reviewed": recording.own_review(project, request.user, whole_number(request.GET.get("done"))),
+        "now": timezone.now(),
+    }
+    return render(request, "attribution/queue.html", context)
+
+
+@project_page(get=Permission.REVIEW)
+def next_run(request: ProjectRequest) -> HttpResponse:
+    return go_to_next(request, whole_number(request.GET.get("after")))
+
+
+def go_to_next(request: ProjectRequest, after: int | None, done: int | None = None) -> HttpResponse:
+    """Open the next free candidate under the filters in the address; or the queue, which says what is left."""
+    project, filters = request.project, known_filters(request.GET)
+    previous = project.candidates.filter(pk=after).first() if after else None
+    run_id = leases.take_next(matching(project, filters), request.user, previous)
+    place = reverse("run", args=[project.slug, run_id]) if run_id else reverse("queue", args=[project.slug])
+    query = urlencode(filters | ({"done": str(done)} if done else {}))
+    return redirect(f"{place}?{query}" if query else place)
+
+
+@project_page(get=None, post=Permission.REVIEW)
+def bulk(request: ProjectRequest) -> HttpResponse:
+    chosen = [number for number in map(whole_number, request.POST.getlist("run")) if number]
+    if not chosen:
+        raise RefusalError("Tick at least one run first.")
+    if request.POST.get("do") == "dismiss":
+        done = recording.dismiss(request.project, chosen, request.user)
+        left = f" {len(chosen) - done} were already reviewed, or are open in someone else's hands." * (
+            done < len(chosen)
+        )
+        messages.success(request, f"Marked {done} as not a failure.{left}")
+    else:
+        assignee = request.POST.get("assignee", "")
+        done = leases.assign(request.project, chosen, assignee)
+        messages.success(request, f"Assigned {done} to {assignee or 'nobody'}.")
+    return back(request)
+
+
+@project_page(get=None, post=Permission.REVIEW)
+def save_pool(request: ProjectRequest) -> HttpResponse:
+    pool = listing.save_pool(request.project, request.POST.get("name", ""), known_filters(request.GET))
+    messages.success(request, f"Saved the pool {pool.name}.")
+    return back(request)
+
+
+@project_page(get=None, post=Permission.REVIEW)
+def remove_pool(request: ProjectRequest, pk: int) -> HttpResponse:
+    request.project.pools.filter(pk=pk).delete()
+    return redirect("queue", request.project.slug)

@@ -1,0 +1,92 @@
+"""The long-running processes: `serve`, `worker` and `beat`."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from firstfault.cli.output import refuse
+from firstfault.cli.workbench.database import database
+
+DEFAULT_PORT = 8000
+THREADS = 8
+# Waitress reads 8 kB at a time by default, and spools a body to disk from 512 kB.
+READ_BYTES = 2**20
+BODY_IN_MEMORY_BYTES = 16 * 2**20
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+) -> None:
+    """Serve the workbench. Without Redis, it also does the background and nightly work."""
+    with database():
+        from django.conf import settings
+        from waitress.server import create_server
+
+        from firstfault import background
+        from firstfault.wsgi import application
+        from workspace.credentials import create_sign_in_path
+        from workspace.projects import owner
+
+        try:
+            server = create_server(
+                application,
+                host=host,
+                port=port,
+                threads=THREADS,
+                ident="",
+                url_scheme="https" if settings.FIRSTFAULT_URL.startswith("https://") else "http",
+                recv_bytes=READ_BYTES,
+                inbuf_overflow=BODY_IN_MEMORY_BYTES,
+                max_request_body_size=settings.FIRSTFAULT_MAX_BODY_BYTES,
+                asyncore_use_poll=True,
+            )
+        except (OSError, ValueError) as error:
+            refuse(f"cannot listen on {host}:{port}: {error}. Choose another with --port (or `make run PORT=8001`)")
+        address = settings.FIRSTFAULT_URL or _address(host, getattr(server, "effective_port", port))
+        typer.echo(f"Firstfault is running at {address}")
+        # A team's logs are read by many, so there the link stops once the owner has used one.
+        if not settings.REDIS_URL or owner().last_login is None:
+            typer.echo(f"Sign in with this link, which works once:\n\n  {address}{create_sign_in_path(owner())}\n")
+    if not settings.REDIS_URL:
+        background.keep_embedded_worker()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    server.run()
+
+
+def worker(
+    concurrency: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one a core.")] = None,
+) -> None:
+    """Run a Celery worker, for screening and the nightly job."""
+    _celery(
+        "worker", *(["--concurrency", str(concurrency)] if concurrency else []), "--without-mingle", "--without-gossip"
+    )
+
+
+def beat() -> None:
+    """Run Celery beat, which tells the workers when to look for work."""
+    # Nothing is worth keeping between starts: the database knows what is due.
+    _celery("beat", "--scheduler", "celery.beat:Scheduler")
+
+
+def _celery(*arguments: str) -> None:
+    if not os.environ.get("REDIS_URL"):
+        refuse("REDIS_URL is not set. Without Redis, `firstfault serve` does this work itself")
+    with database():
+        from django.conf import settings
+        from django.db import connection
+
+        from firstfault.celery import app
+
+        connection.close()
+    # Celery imports from the working folder, which may hold the user's own `ingest.py`.
+    os.chdir(settings.FIRSTFAULT_HOME)
+    app.start(list(arguments))
+
+
+def _address(host: str, port: int) -> str:
+    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+    return f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"

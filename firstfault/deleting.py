@@ -1,0 +1,42 @@
+"""Deletion on request, and retention. Both reach into every app."""
+
+from django.contrib.auth.models import User
+
+from attribution.pools.forgetting import forget
+from ingest.models import StoredRun
+from ingest.storage import erasing
+from regressions.catalogue import editing
+from workspace import audit
+from workspace.models import Project
+
+EXPIRED_AT_ONCE = 200
+
+
+def delete_run(row: StoredRun, user: User | None) -> None:
+    """Remove the content, pinned or not, and retire the cases that were cut from it."""
+    with row.project.locked():
+        editing.erase_cases_of(row)
+        forget([row])
+        erasing.erase(row.project, [row], StoredRun.Content.DELETED)
+        audit.record(row.project, user, "run.delete", row.key)
+    erasing.flush_erased_pages()
+
+
+def apply_retention(project: Project) -> int:
+    expired, last_id = 0, 0
+    while ids := list(
+        erasing.past_retention(project)
+        .filter(pk__gt=last_id)
+        .order_by("pk")
+        .values_list("pk", flat=True)[:EXPIRED_AT_ONCE]
+    ):
+        with project.locked():
+            # Asked again under the lock, since a reviewer may just have pinned one.
+            rows = list(erasing.past_retention(project).filter(pk__in=ids))
+            forget(rows)
+            erasing.erase(project, rows, StoredRun.Content.EXPIRED)
+        expired, last_id = expired + len(rows), ids[-1]
+    if expired:
+        audit.record(project, None, "retention.apply", f"{expired} runs")
+        erasing.flush_erased_pages()
+    return expired

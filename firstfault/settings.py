@@ -1,0 +1,143 @@
+"""Settings for both modes. docs/deploying.md lists the environment variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from firstfault.home import home_folder, stored_secret_key
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+PACKAGE = Path(__file__).resolve().parent
+
+FIRSTFAULT_HOME = home_folder()
+# Where people reach the workbench, when that is not this machine's loopback address.
+FIRSTFAULT_URL = env.str("FIRSTFAULT_URL", default="").rstrip("/")
+FIRSTFAULT_MAX_BODY_BYTES = env.int("FIRSTFAULT_MAX_BODY_MB", default=256) * 2**20
+FIRSTFAULT_MAX_SPAN_BATCH_BYTES = min(64 * 2**20, FIRSTFAULT_MAX_BODY_BYTES)
+FIRSTFAULT_REQUESTS_PER_MINUTE = env.int("FIRSTFAULT_REQUESTS_PER_MINUTE", default=30_000)
+FIRSTFAULT_NIGHTLY_HOUR = env.int("FIRSTFAULT_NIGHTLY_HOUR", default=2)
+REDIS_URL = env.str("REDIS_URL", default="")
+
+SECRET_KEY = env.str("FIRSTFAULT_SECRET_KEY", default="") or stored_secret_key(FIRSTFAULT_HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FIRSTFAULT_ALLOWED_HOSTS", default=[])]
+if FIRSTFAULT_URL:
+    ALLOWED_HOSTS.append(urlsplit(FIRSTFAULT_URL).hostname)
+    CSRF_TRUSTED_ORIGINS = [FIRSTFAULT_URL]
+if FIRSTFAULT_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+# Cookies ignore ports, so the default names would collide with any other Django site on this host.
+SESSION_COOKIE_NAME = "firstfault_session"
+CSRF_COOKIE_NAME = "firstfault_csrf"
+
+DATABASES: dict[str, Any]
+if env.str("DATABASE_URL", default=""):
+    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+else:
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FIRSTFAULT_HOME / "firstfault.sqlite3"}}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["CONN_MAX_AGE"] = None
+    DATABASES["default"]["OPTIONS"] = {
+        # Without IMMEDIATE, a transaction that reads and then writes fails at once when another is writing.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        # FULL: an acknowledged record survives a power cut. secure_delete: deleted content leaves the file.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "firstfault",
+    "workspace",
+    "ingest",
+    "attribution",
+    "regressions",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "firstfault.middleware.content_security_policy",
+    "firstfault.middleware.UnavailableDatabase",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "firstfault.urls"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package.
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "firstfault.templatetags.display",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+# Served from the installed packages, so there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
+TIME_ZONE = env.str("FIRSTFAULT_TIME_ZONE", default="UTC")
+DATETIME_FORMAT = "Y-m-d H:i"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["workspace.api.guards.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["workspace.api.guards.HasScope"],
+    "DEFAULT_THROTTLE_CLASSES": ["workspace.api.guards.TokenRate"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["workspace.api.parsing.StorableJson"],
+    "DEFAULT_PAGINATION_CLASS": "workspace.api.paging.Pages",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "workspace.api.base.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Firstfault",
+    "VERSION": "1",
+    "SERVE_PERMISSIONS": ["workspace.api.guards.HasScope"],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"()": "firstfault.logs.ContentFreeFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # Its warnings are 4xx answers with their paths, and a sign-in link is a path.
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

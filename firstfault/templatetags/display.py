@@ -1,0 +1,53 @@
+"""How values are shown. An unknown value is shown as unknown, never as zero."""
+
+from typing import Any
+
+from django import template
+
+from attribution.categories import CATEGORIES
+from attribution.pools.examining import QUEUE_WEIGHT
+from ingest.values import as_text
+
+register = template.Library()
+UNKNOWN = "–"
+DIFF_CLASSES = {"+": "added", "-": "removed"}
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.0%}"
+
+
+@register.filter
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.0f} min"
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    return UNKNOWN if amount is None else f"${amount:,.{2 if amount >= 0.1 or not amount else 4}f}"
+
+
+@register.filter
+def category_name(category: Any) -> str:
+    return CATEGORIES[category].name if category in CATEGORIES else ""
+
+
+@register.filter
+def is_weak(weight: float) -> bool:
+    return weight < QUEUE_WEIGHT
+
+
+@register.filter
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    lines = (line for line in diff.split("\n") if not line.startswith(("--- ", "+++ ")))
+    return [(DIFF_CLASSES.get(line[:1], ""), line) for line in lines]
+
+
+@register.filter
+def text(value: Any) -> str:
+    return as_text(value)

@@ -1,0 +1,238 @@
+"""Diagnostic rows hold ids, states, codes and short summaries. Full text lives in snapshots and span packs."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from workspace.models import Project
+
+LABEL_LENGTH = 255
+# An unfinished import that has been silent for this long is taken to have died.
+SILENCE = timedelta(minutes=5)
+
+
+def label() -> "models.CharField[str, str]":
+    """Empty where unknown."""
+    return models.CharField(max_length=LABEL_LENGTH, blank=True, default="")
+
+
+class StoredRun(models.Model):
+    class Content(models.TextChoices):
+        NONE = "none", "Only events have arrived"
+        SNAPSHOT = "snapshot"
+        SPANS = "spans"
+        WITHHELD = "withheld", "Not kept, since the project is metadata-only"
+        EXPIRED = "expired", "Removed by retention"
+        DELETED = "deleted", "Deleted on request"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs", db_index=False)
+    # The id that users know the run by.
+    key = models.CharField(max_length=LABEL_LENGTH + 10)
+    # The run whose id this different run came with.
+    namesake = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", db_index=False)
+    content = models.CharField(max_length=10, choices=Content, default=Content.NONE)
+    fingerprint = models.BinaryField(default=b"")
+    # Of a live trace: the spans and texts that its packs hold, so that neither is stored twice.
+    span_index = models.BinaryField(default=b"")
+    format = label()
+    task_id = label()
+    family = label()
+    version = label()
+    model = label()
+    session = label()
+    environment = label()
+    goal = label()
+    outcome = models.CharField(max_length=10, default="unknown")
+    received_at = models.DateTimeField(default=timezone.now)
+    # When it started, or else when it arrived.
+    occurred_at = models.DateTimeField(default=timezone.now)
+    step_count = models.PositiveIntegerField(default=0)
+    call_count = models.PositiveIntegerField(default=0)
+    latency_ms = models.FloatField(null=True)
+    cost_usd = models.FloatField(null=True)
+
+    # Goes up with each change, so that a screening of an earlier state is not saved over a later one.
+    revision = models.PositiveIntegerField(default=1)
+    # The run is due while this is below its project's `rules_epoch`. A change sets it to 0.
+    screened_epoch = models.PositiveIntegerField(default=0)
+    claimed_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # In a metadata-only project, what the rules saw before the content was dropped.
+    arrival_screening = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_run_per_id")]
+        indexes = [
+            models.Index(fields=["project", "screened_epoch", "id"], name="runs_due"),
+            models.Index(fields=["project", "occurred_at", "id"], name="runs_by_time"),
+            models.Index(fields=["namesake"], condition=models.Q(namesake__isnull=False), name="runs_by_namesake"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.project.slug, self.pk])
+
+    @property
+    def is_erased(self) -> bool:
+        return self.content in (self.Content.EXPIRED, self.Content.DELETED)
+
+
+class SharedContent(models.Model):
+    """System prompts and tool definitions, stored once for all the runs that repeat them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="shared_content_once")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class RunContent(models.Model):
+    run = models.ForeignKey(StoredRun, models.CASCADE, related_name="%(class)ss")
+    digest = models.CharField(max_length=32)
+    shared = models.ForeignKey(SharedContent, models.PROTECT, null=True, related_name="%(class)ss")
+    data = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+
+class Snapshot(RunContent):
+    """One state of a run. The newest is current; an older one stays only while it is pinned as evidence."""
+
+    pinned = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class SpanPack(RunContent):
+    """Spans of a live trace. More may always come, so the run is assembled from its packs when it is read."""
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class LogLine(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    run = models.ForeignKey(StoredRun, models.CASCADE, related_name="%(class)ss", db_index=False)
+    digest = models.CharField(max_length=32)
+    request_id = label()
+    model = label()
+    version = label()
+    at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+        constraints = [models.UniqueConstraint(fields=["run", "digest"], name="%(class)s_once")]
+        indexes = [models.Index(fields=["project", "at"], name="%(class)s_by_time")]
+
+
+class Problem(LogLine):
+    kind = label()
+    code = label()
+    step = models.BigIntegerField(null=True)
+    operation = label()
+    detail = label()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.code}"
+
+
+class Completion(LogLine):
+    steps = models.BigIntegerField(null=True)
+    error_code = label()
+    stop_reason = label()
+
+    def __str__(self) -> str:
+        return self.request_id
+
+
+class StoredSignal(models.Model):
+    """Tied to its run by id rather than by key, since it may arrive first."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="signals", db_index=False)
+    run_key = models.CharField(max_length=LABEL_LENGTH)
+    digest = models.CharField(max_length=32)
+    kind = models.CharField(max_length=20)
+    text = models.TextField(blank=True)
+    outcome = models.CharField(max_length=10, blank=True)
+    step = models.BigIntegerField(null=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "run_key", "digest"], name="signal_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {self.run_key}"
+
+
+class Import(models.Model):
+    """One command, upload or request, or an hour of live spans. Its counts add up to the records that were sent."""
+
+    class Channel(models.TextChoices):
+        COMMAND = "command"
+        UPLOAD = "upload"
+        API = "api", "API"
+        OTLP = "otlp", "OTLP"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
+    channel = models.CharField(max_length=10, choices=Channel)
+    name = label()
+    started_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    finished = models.BooleanField(default=False)
+    stored = models.PositiveBigIntegerField(default=0)
+    updated = models.PositiveBigIntegerField(default=0)
+    duplicate = models.PositiveBigIntegerField(default=0)
+    skipped = models.PositiveBigIntegerField(default=0)
+    rejected = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def total(self) -> int:
+        return self.stored + self.updated + self.duplicate + self.skipped + self.rejected
+
+    @property
+    def is_running(self) -> bool:
+        return not self.finished and timezone.now() - self.updated_at < SILENCE
+
+
+class ImportNote(models.Model):
+    """Why a record was rejected, skipped or renamed. It never holds the record."""
+
+    class Kind(models.TextChoices):
+        REJECTED = "rejected"
+        SKIPPED = "skipped"
+        RENAMED = "renamed"
+
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="notes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    file = models.TextField()
+    line = models.PositiveBigIntegerField(null=True)
+    cause = models.TextField()
+    # Skips with one cause, and rejections past the first thousand, share a note.
+    count = models.PositiveBigIntegerField(default=1)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file

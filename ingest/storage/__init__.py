@@ -1,0 +1,1 @@
+"""Keeping what was read, and getting it back."""

@@ -1,0 +1,108 @@
+"""A run's content: writing it, reading it back, and pinning it as evidence."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ingest.formats.traces import live
+from ingest.models import Snapshot, SpanPack, StoredRun
+from ingest.storage import blobs
+from ingest.storage.blobs import Blob
+from ingest.trajectory import Run, Tool
+from workspace.errors import ConflictError
+
+Prompts = tuple[dict[str, str], list[list[Tool]]]
+
+
+class Frozen(NamedTuple):
+    body: Blob
+    # What many runs repeat.
+    prompts: Blob | None
+
+    @property
+    def size(self) -> int:
+        return len(self.body.data) + (len(self.prompts.data) if self.prompts else 0)
+
+
+def freeze(run: Run) -> Frozen:
+    prompts = blobs.pack((run.system_prompts, run.toolsets)) if run.system_prompts or run.toolsets else None
+    body = blobs.pack(msgspec.structs.replace(run, id="", system_prompts={}, toolsets=[]))
+    # The address covers both parts, so it changes when either does.
+    return Frozen(body._replace(digest=blobs.digest_of(f"{body.digest}{prompts and prompts.digest}".encode())), prompts)
+
+
+def new_snapshot(row: StoredRun, frozen: Frozen, shared_ids: dict[str, int]) -> Snapshot:
+    shared_id = frozen.prompts and shared_ids[frozen.prompts.digest]
+    return Snapshot(run=row, digest=frozen.body.digest, data=frozen.body.data, shared_id=shared_id)
+
+
+class Content:
+    """The stored bytes of some runs, fetched together and decoded one run at a time."""
+
+    def __init__(self, rows: Sequence[StoredRun]) -> None:
+        fields = ("run_id", "data", "shared__data")
+        kept = [row.pk for row in rows if row.content != StoredRun.Content.NONE]
+        live_ids = [row.pk for row in rows if row.content == StoredRun.Content.SPANS]
+        newest_last = Snapshot.objects.filter(run__in=kept).order_by("pk").values_list(*fields)
+        self._snapshots = {run_id: parts for run_id, *parts in newest_last}
+        self._packs: dict[int, list[Any]] = defaultdict(list)
+        for run_id, *parts in SpanPack.objects.filter(run__in=live_ids).values_list(*fields):
+            self._packs[run_id].append(parts)
+
+    def of(self, row: StoredRun) -> Run:
+        states = [live.assemble(thaw_pack(*parts) for parts in self._packs[row.pk])] if self._packs[row.pk] else []
+        if row.pk in self._snapshots:
+            states.append(_thaw(*self._snapshots[row.pk]))
+        # A trace may also have come as a file. The fuller record is the current one.
+        return _with_row_facts(max(states, key=lambda run: len(run.steps), default=Run()), row)
+
+
+def load(row: StoredRun) -> Run:
+    """The run as it stands now. One with no content has no steps."""
+    return Content([row]).of(row)
+
+
+def load_pinned(snapshot: Snapshot) -> Run:
+    run = _thaw(snapshot.data, snapshot.shared and snapshot.shared.data)
+    return _with_row_facts(run, snapshot.run)
+
+
+def pin(row: StoredRun, run: Run) -> Snapshot:
+    """Keep `run`, as loaded from `row`, whatever arrives later. Call it while the project is locked."""
+    now = StoredRun.objects.filter(pk=row.pk).values_list("content", "revision").get()
+    if now != (row.content, row.revision):
+        raise ConflictError("The run changed just now. Look at it again.")
+    if row.content in (StoredRun.Content.SNAPSHOT, StoredRun.Content.WITHHELD):
+        snapshot = row.snapshots.defer("data").latest("pk")
+    else:
+        frozen = freeze(run)
+        snapshot = row.snapshots.filter(digest=frozen.body.digest).first() or new_snapshot(
+            row, frozen, blobs.share(row.project, [frozen.prompts])
+        )
+    snapshot.pinned = True
+    snapshot.save()
+    return snapshot
+
+
+def thaw_pack(data: bytes, shared: bytes | None) -> live.Pack:
+    pack = blobs.unpack(data, live.Pack)
+    return msgspec.structs.replace(pack, shared=blobs.unpack(shared, list[str])) if shared else pack
+
+
+def _thaw(data: bytes | memoryview, prompts: bytes | memoryview | None) -> Run:
+    run = blobs.unpack(data, Run)
+    if prompts:
+        run.system_prompts, run.toolsets = blobs.unpack(prompts, Prompts)
+    return run
+
+
+def _with_row_facts(run: Run, row: StoredRun) -> Run:
+    """The row also knows what earlier states of the run, its events and its verifiers said."""
+    run.id, run.format = row.key, run.format or row.format
+    run.task_id, run.family = run.task_id or row.task_id or None, run.family or row.family or None
+    run.version = run.version or row.version or None
+    if run.outcome == "unknown":
+        run.outcome = msgspec.convert({"outcome": row.outcome}, Run).outcome
+    return run

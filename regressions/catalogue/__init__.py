@@ -1,0 +1,1 @@
+"""The cases that a project keeps in the workbench."""

@@ -1,0 +1,129 @@
+"""Drafting, changing, activating and retiring stored cases."""
+
+import itertools
+import json
+from typing import Any, cast
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils.text import slugify
+
+from attribution.categories import CategoryId
+from attribution.models import Attribution
+from attribution.pools.rulebook import settings_of
+from ingest.models import StoredRun
+from ingest.redaction import redact
+from ingest.storage import snapshots
+from ingest.storage.facts import short
+from regressions.cases import Case, CaseError, dump_case, load_case
+from regressions.catalogue.proofs import prove
+from regressions.drafting import CannotDraft, draft
+from regressions.drafting.drafts import Kind
+from regressions.models import CaseVersion, StoredCase
+from workspace import audit
+from workspace.errors import ConflictError, RefusalError
+from workspace.models import Project
+
+# The history and the recorded action are evidence, and the split has rules of its own.
+EDITABLE = frozenset(
+    {"id", "title", "family", "critical", "safety", "interactive", "known_failing", "max_steps"}
+    | {"acceptable", "forbidden", "goals", "responses", "user_replies", "folder", "example"}
+)
+EDITABLE_IN_PREFIX = frozenset({"goal", "progress", "tools", "environment"})
+
+
+def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> StoredCase:
+    """Asking again gives the case that this review already has."""
+    if not review.is_current or review.verdict != Attribution.Verdict.ATTRIBUTED or review.step is None:
+        raise RefusalError("Only a confirmed first error can become a case.")
+    if review.needs_second_look:
+        raise RefusalError("This attribution has low confidence. It needs a second look before it can become a case.")
+    if review.snapshot is None or review.run.content == StoredRun.Content.WITHHELD:
+        raise RefusalError("No content is kept for this run, so there is nothing to freeze.")
+    project, run = review.project, snapshots.load_pinned(review.snapshot)
+    category = cast(CategoryId, review.category)
+    try:
+        drafted = draft(
+            run, review.step, category, settings_of(project), case_id="draft", evidence=review.evidence, kind=kind
+        )
+    except CannotDraft as error:
+        raise RefusalError(str(error)) from error
+    with project.locked():
+        if earlier := review.cases.filter(kind=drafted.case.kind).exclude(status=StoredCase.Status.RETIRED).first():
+            return earlier
+        if not StoredRun.objects.filter(pk=review.run_id).exclude(content=StoredRun.Content.DELETED).exists():
+            raise ConflictError("The run was deleted just now.")
+        case_id = _free_id(project, f"{slugify(run.task_id or run.id)[:60]}-{category}".strip("-"))
+        row = StoredCase(project=project, attribution=review, notes=drafted.notes)
+        _write(row, msgspec.structs.replace(drafted.case, id=case_id, example=drafted.good_example), user)
+        audit.record(project, user, "case.draft", row.key)
+    return row
+
+
+def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
+    """The case with these fields replaced, checked and not yet saved."""
+    if not row.document:
+        raise RefusalError("This case's run was deleted, and its content with it.")
+    if unknown := changes.keys() - EDITABLE - EDITABLE_IN_PREFIX:
+        raise RefusalError(
+            f"`{min(unknown)}` cannot be changed. These can: {', '.join(sorted(EDITABLE | EDITABLE_IN_PREFIX))}."
+        )
+    data = json.loads(row.document)
+    prefix = data["prefix"]
+    if "tools" in changes and changes["tools"] != prefix.get("tools"):
+        prefix["tools_source"] = None if changes["tools"] is None else "supplied"
+    for name, value in redact(changes).items():
+        (prefix if name in EDITABLE_IN_PREFIX else data)[name] = value
+    try:
+        return load_case(data)
+    except CaseError as error:
+        raise RefusalError(str(error)) from error
+
+
+def save_case(row: StoredCase, case: Case, user: User, based_on: int, *, activate: bool = False) -> str | None:
+    """Save a new version. Returns what keeps it from being active, if it was or was meant to be."""
+    wants_active = activate or row.status == StoredCase.Status.ACTIVE
+    obstacle = prove(case, settings_of(row.project)).obstacle if wants_active else None
+    with row.project.locked():
+        row.refresh_from_db()
+        if row.version != based_on or not row.document:
+            raise ConflictError(f"The case is now at version {row.version}: someone changed it while you were editing.")
+        if case.id != row.key and row.project.cases.filter(key=case.id).exists():
+            raise RefusalError(f"Another case already has the id {case.id}.")
+        if dump_case(case).decode() != row.document:
+            _write(row, case, user)
+        if wants_active:
+            set_status(row, StoredCase.Status.DRAFT if obstacle else StoredCase.Status.ACTIVE, user)
+    return obstacle
+
+
+def set_status(row: StoredCase, status: StoredCase.Status, user: User) -> None:
+    if row.status != status:
+        row.status = status
+        row.save(update_fields=["status", "updated_at"])
+        audit.record(row.project, user, f"case.{status}", f"{row.key} v{row.version}")
+
+
+def cases_of(run: StoredRun) -> QuerySet[StoredCase]:
+    return StoredCase.objects.filter(attribution__run=run).defer("document").order_by("key")
+
+
+def erase_cases_of(run: StoredRun) -> None:
+    CaseVersion.objects.filter(case__attribution__run=run).delete()
+    cases_of(run).update(status=StoredCase.Status.RETIRED, document="", title="", notes=[])
+
+
+def _free_id(project: Project, stem: str) -> str:
+    taken = set(project.cases.filter(key__startswith=stem).values_list("key", flat=True))
+    return next(key for key in itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2))) if key not in taken)
+
+
+def _write(row: StoredCase, case: Case, user: User) -> None:
+    row.version += 1
+    row.document = dump_case(msgspec.structs.replace(case, version=row.version)).decode()
+    row.key, row.title, row.family, row.category = case.id, short(case.title), short(case.family), case.category or ""
+    row.kind, row.split = case.kind, case.split
+    row.critical, row.safety, row.known_failing = case.critical, case.safety, case.known_failing
+    row.save()
+    CaseVersion.objects.create(case=row, number=row.version, key=row.key, document=row.document, author=user)

@@ -1,0 +1,3 @@
+from regressions.models.cases import CaseVersion, StoredCase
+
+__all__ = ["CaseVersion", "StoredCase"]

@@ -1,0 +1,9 @@
+"""Errors whose message is meant for the person who asked."""
+
+
+class RefusalError(Exception):
+    """The request cannot be carried out as it stands. Pages show it, the API answers 400, commands exit 2."""
+
+
+class ConflictError(RefusalError):
+    """Someone or something else changed the same thing first. The API answers 409."""

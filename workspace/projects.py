@@ -1,0 +1,52 @@
+"""Finding and making projects, and who may see them."""
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from workspace.errors import RefusalError
+from workspace.models import Membership, Project
+from workspace.permissions import ROLE_PERMISSIONS, Role
+
+DEFAULT_PROJECT = "default"
+OWNER_NAME = "admin"
+
+
+def ensure_project(slug: str) -> Project:
+    try:
+        Project._meta.get_field("slug").clean(slug, None)
+    except ValidationError as error:
+        raise RefusalError(f"{slug!r} cannot name a project: use up to 50 letters, digits, - and _") from error
+    return Project.objects.get_or_create(slug=slug, defaults={"name": slug.replace("-", " ").capitalize()})[0]
+
+
+def existing_project(slug: str) -> Project:
+    if project := Project.objects.filter(slug=slug).first():
+        return project
+    known = ", ".join(Project.objects.values_list("slug", flat=True))
+    raise RefusalError(f"there is no project {slug!r}; the projects are: {known}")
+
+
+def owner() -> User:
+    """The account of whoever runs the server. It starts with no password."""
+    defaults = {"is_superuser": True, "password": make_password(None)}
+    first = User.objects.filter(is_superuser=True).order_by("pk").first()
+    return first or User.objects.get_or_create(username=OWNER_NAME, defaults=defaults)[0]
+
+
+def visible_projects(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def permissions_in(project: Project, user: User) -> frozenset[str]:
+    if user.is_superuser:
+        return ROLE_PERMISSIONS[Role.ADMIN]
+    membership = Membership.objects.filter(project=project, user=user).first()
+    return ROLE_PERMISSIONS[membership.role] if membership else frozenset()
+
+
+def members_who_may(project: Project, permission: str) -> QuerySet[User]:
+    roles = [role for role, granted in ROLE_PERMISSIONS.items() if permission in granted]
+    members = User.objects.filter(pk__in=project.memberships.filter(role__in=roles).values("user"))
+    return (members | User.objects.filter(is_superuser=True)).filter(is_active=True).order_by("username")
