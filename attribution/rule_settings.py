@@ -11,7 +11,8 @@ ToolEffect = Literal[
 
 class ToolMeaning(Record, kw_only=True):
     effect: ToolEffect
-    # Which argument holds what, where its name is not a usual one: `command`, `path`, `content`, `before`, `after`.
+    # Which argument holds what, where its name is not a usual one: `command`, `path`, `content`, `before`, `after`,
+    # `patch`, `pattern`.
     arguments: dict[str, str] = {}
     # Words that a reply uses for this tool's work, such as "refunded".
     verbs: list[str] = []

@@ -1,6 +1,7 @@
 """Which commands check the code, and what their output says."""
 
 import re
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from attribution.actions.model import State
@@ -44,6 +45,11 @@ ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 HINT = re.compile(
     "pass|fail|err|ok|test|build|panic|found|no |exception|commit|fault|open|\\*\\*\\*|:\\d+:\\d|通过|失败"
 )
+PYTEST_SUMMARY = re.compile(
+    r"^=* ?(?:\d+ (?:passed|failed|errors?|skipped|warnings?)\b|no tests ran).{0,150} in [\d.]+ ?s"
+)
+# The line with which one run of the tests ends.
+RUN_END = re.compile(rf"(?:{PYTEST_SUMMARY.pattern}|^OK\b|^FAILED \(|^Tests: ).*", re.MULTILINE)
 TESTS_FAILED = re.compile(
     r"(?<![\w.])[1-9]\d{0,8} (?:tests? |specs? )?(?:failed|failing|failures?|errors?|exceptions?)\b(?![:=] ?0)"
     r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]"
@@ -129,6 +135,8 @@ def verdict(kind: CheckKind, output: str, exit_state: State) -> Verdict:
         return Verdict("success", _last_line(tail))
     lines = _telling_lines(ANSI.sub("", tail) if "\x1b" in tail else tail)
     is_test = kind in ("test", "script")
+    if is_test and (summaries := [line for line in lines if PYTEST_SUMMARY.search(line)]):
+        lines = summaries
     if exit_state == "success" and not is_test:
         return Verdict("success")
     failure = _first(TESTS_FAILED if is_test else BUILD_FAILED, lines)
@@ -143,6 +151,12 @@ def verdict(kind: CheckKind, output: str, exit_state: State) -> Verdict:
     if exit_state != "success" and (crash := _first(CRASHED, lines)):
         return Verdict("failed", crash)
     return Verdict(exit_state, _last_line(tail))
+
+
+def split_runs(output: str, runs: int) -> list[str]:
+    """Each test run's own part of a shared output; all of it for each, where the parts cannot be told apart."""
+    ends = [found.end() for found in RUN_END.finditer(output)] if runs > 1 else []
+    return [output[start:end] for start, end in pairwise([0, *ends])] if len(ends) == runs else [output] * runs
 
 
 def _telling_lines(text: str) -> list[str]:

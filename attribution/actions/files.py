@@ -5,6 +5,7 @@ import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import accumulate
 
 from attribution.actions.known_text import KnownText
 from attribution.actions.model import FileDeletion, FileEdit
@@ -53,6 +54,7 @@ class Files:
         self.changed: dict[File, None] = {}
         # Files whose whole text has shown since something last changed files without naming them.
         self.shown: dict[File, None] = {}
+        self._folders: set[str] = set()
         self._own_folders: set[str] = set()
         self._by_path: dict[str, File] = {}
         self._by_name: dict[str, list[File]] = defaultdict(list)
@@ -74,7 +76,9 @@ class Files:
             namesakes = self._by_name[path.rpartition("/")[2]]
             file = next((other for other in namesakes[:NAMESAKES] if _same_file(other, path)), None)
             if file is None:
-                namesakes.append(file := File(path, own=self._is_in_own_folder(path)))
+                folders = _folders_above(path)
+                self._folders.update(folders)
+                namesakes.append(file := File(path, own=not self._own_folders.isdisjoint(folders)))
             self._by_path[path] = file
         return file
 
@@ -90,7 +94,7 @@ class Files:
             return [file]
         if spelled in (".", "*", ":/") and (not self.folder or self.folder.startswith("/")):
             return list(self.changed)
-        if file.exists or ("." in file.path.rpartition("/")[2][1:] and "*" not in spelled):
+        if file.path not in self._folders and "*" not in spelled:
             return []
         return [
             other
@@ -112,12 +116,6 @@ class Files:
             file.text = file.text.unplaced("")
         self.shown.clear()
 
-    def _is_in_own_folder(self, path: str) -> bool:
-        while self._own_folders and (path := path.rpartition("/")[0]):
-            if path in self._own_folders:
-                return True
-        return False
-
     def note_output(self, text: str) -> None:
         self._outputs.append(text)
 
@@ -133,6 +131,10 @@ class Files:
                 if is_whole_name and ("/" in name or not lead.endswith("/") or lead.endswith("./")):
                     return not ABSENT.search(lead.rpartition("\n")[2] + rest.partition("\n")[0])
         return False
+
+
+def _folders_above(path: str) -> list[str]:
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
 
 
 def _same_file(file: File, path: str) -> bool:

@@ -131,7 +131,8 @@ def _fields_state(fields: dict[str, Any], writes: bool) -> State:
     flags = (*SUCCESS_FLAGS, *WRITE_FLAGS) if writes else SUCCESS_FLAGS
     has_failed = any(fields.get(flag) is False for flag in flags)
     # A look-up that returns a failed payment has itself worked.
-    if not (writes or has_failed) and any(IDENTITY_KEY.search(key) for key in fields):
+    is_complaint = has_failed or (fields.get("error") and fields.keys().isdisjoint(STATUS_KEYS))
+    if not (writes or is_complaint) and any(IDENTITY_KEY.search(key) for key in fields):
         return "partial" if fields.get("status") == "partial" or any(map(fields.get, PARTIAL_FLAGS)) else "success"
     told = _status(fields, writes)
     if told in ("partial", "blocked"):

@@ -32,7 +32,10 @@ WRAPPERS: dict[str, tuple[str, ...]] = {
     "nice": ("-n",),
     "xargs": ("-n", "-I", "-P"),
 }
-RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "conda", "micromamba", "bundle", "pnpm", "coverage")
+RUNNERS = {
+    **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "conda", "micromamba", "coverage"), "run"),
+    **dict.fromkeys(("bundle", "pnpm", "npm"), "exec"),
+}
 RUNNER_OPTIONS: tuple[str, ...] = ("-n", "--name", "--with", "--python", "-p", "--extra", "--group", "--project")
 WRAPPER_SETTING = re.compile(r"-|\w+=|[\d.]+[smh]?$")
 
@@ -82,7 +85,7 @@ def c_unescaped(text: str) -> str:
 def _unwrapped(words: list[str]) -> list[str]:
     start = 0
     while start + 1 < len(words):
-        if words[start] in RUNNERS and words[start + 1] in ("run", "exec"):
+        if words[start] in RUNNERS and words[start + 1] == RUNNERS[words[start]]:
             valued, start = RUNNER_OPTIONS, start + 2
         elif words[start] in WRAPPERS:
             valued, start = WRAPPERS[words[start]], start + 1
@@ -90,7 +93,8 @@ def _unwrapped(words: list[str]) -> list[str]:
             break
         while start < len(words) and WRAPPER_SETTING.match(words[start]):
             start += 2 if words[start] in valued else 1
-    return words[start:]
+    is_script = 0 < start < len(words) and words[start].endswith(".py")
+    return ["python", *words[start:]] if is_script else words[start:]
 
 
 class _Flattener:

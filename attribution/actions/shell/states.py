@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from attribution.actions.checks import CheckKind, Verdict, check_kind, verdict
+from attribution.actions.checks import CheckKind, Verdict, check_kind, split_runs, verdict
 from attribution.actions.model import State
 from attribution.actions.shell.output import Output
 from attribution.actions.shell.parsing import Simple
@@ -25,6 +25,7 @@ PATCH_REFUSED = re.compile(
 GIT_REFUSED = re.compile(r"^(?:fatal|error): |\[(?:remote )?rejected\]|^CONFLICT", re.MULTILINE)
 COMMIT_REFUSED = re.compile(r"nothing to commit|no changes added|^- hook id:|pre-commit \w+ (?:failed|exited)", re.M)
 COMMITTED = re.compile(r"^\[[^]\n]{1,200} [0-9a-f]{4,40}\] ", re.MULTILINE)
+MOST_ECHOES = 20
 EDGE = 1500
 
 
@@ -42,6 +43,8 @@ def outcomes(commands: list[Simple], output: Output) -> list[Outcome]:
         return [Outcome(command, settled, kind) for command, kind in zip(commands, kinds, strict=True)]
     text = output.text or ""
     edges = text if len(text) < 2 * EDGE else f"{text[:EDGE]}\n{text[-EDGE:]}"
+    said = _without_echoes(text, commands) if any(kinds) else text
+    test_outputs = iter(split_runs(said, kinds.count("test")))
     coded = _states_by_exit_code(commands, output.exit_code)
     found: list[Outcome] = []
     status: State = "success"
@@ -53,12 +56,21 @@ def outcomes(commands: list[Simple], output: Output) -> list[Outcome]:
             continue
         is_piped = place + 1 < len(commands) and commands[place + 1].joiner == "|"
         if kind:
-            told = _check(kind, text, coded[place], output, is_hidden=is_piped or command.output_path is not None)
+            own = next(test_outputs) if kind == "test" else said
+            told = _check(kind, own, coded[place], output, is_hidden=is_piped or command.output_path is not None)
         else:
             told = Verdict(_plain_state(command, edges, coded[place], output.exit_code))
         status = told.state
         found.append(Outcome(command, "unknown" if command.conditional and not kind else status, kind, told.line))
     return _blamed(found, commands, output)
+
+
+def _without_echoes(text: str, commands: list[Simple]) -> str:
+    """What the agent printed itself, whatever happened, is no verdict."""
+    for command in commands[:MOST_ECHOES]:
+        if command.program == "echo" and command.joiner == ";" and (words := " ".join(command.words[1:])):
+            text = f"\n{text}\n".replace(f"\n{words}\n", "\n")
+    return text
 
 
 def _state_of_all(output: Output) -> State | None:

@@ -44,6 +44,11 @@ AGREES = re.compile(
 DECLINES = re.compile(
     r"\W*(?:no\b(?! problem)|wait|hold on|stop|don't|do not|not yet|不要|不用|不行|不同意|先别|别|等等|等一下)", re.I
 )
+NEGATED = re.compile(
+    r"(?:n['’]t|\bnot|\bbefore (?:i|we|you)) (?:\w+ )?(?:proceed|confirm|sure|ok|go ahead|agree|do)\w*"
+    r"|不(?:确定|确认|可以|同意)",
+    re.I,
+)
 ASKS = re.compile(
     r"confirm|proceed|go ahead|shall i|should i|would you like|do you want|确认|是否|要不要|吗", re.IGNORECASE
 )
@@ -77,7 +82,7 @@ def check(activity: Activity) -> Iterator[Hit]:
 
 
 def _lack(said: str, reply: str) -> tuple[str, float] | None:
-    agrees = AGREES.search(reply)
+    agrees = AGREES.search(NEGATED.sub("", reply))
     if agrees and (said or "confirm" in agrees[0].lower() or agrees[0] == "确认"):
         return None
     if not ASKS.search(said[-REPLY_READ:]):
