@@ -21,6 +21,8 @@ _SPACE_OR_COMMA = re.compile(r"[\s,\ufeff]*")
 # A bracket may also open a logger's prefix, such as `[INFO]`.
 _OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*+(\{|\[\s*+([\[\]{"]|[\w.+-]*+\s*+(,|\]?\s*+\Z)))')
 _STREAM_FRAMING = (b"event:", b"data: [DONE]", b"data:[DONE]", b":")
+# Stands in for a line over the limit, which is not kept.
+_OVERSIZED_LINE = b"{oversized}\n"
 # The value of a line that is words rather than JSON, as logs have.
 TEXT_LINE = Rejected(cause="not JSON")
 
@@ -55,13 +57,15 @@ def documents(stream: io.BufferedReader) -> Iterator[Document]:
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[bytes]:
-    """Lines, of which one over the limit is cut just past it. A stretch of blank lines comes as one."""
+    """The lines. A stretch of blank lines comes as one."""
     while line := stream.readline(MAX_DOCUMENT_BYTES + 1):
         if line.isspace() and (ahead := stream.peek()).isspace():
             line += stream.read(ahead.rfind(b"\n") + 1)
+        if len(line) > MAX_DOCUMENT_BYTES:
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(_SNIFFED_BYTES)
+            line = _OVERSIZED_LINE
         yield line
-        while len(line) > MAX_DOCUMENT_BYTES and not line.endswith(b"\n"):
-            line = stream.readline(MAX_DOCUMENT_BYTES + 1)
 
 
 def _is_one_document(head: list[bytes]) -> bool:
@@ -76,7 +80,7 @@ def _is_one_document(head: list[bytes]) -> bool:
 
 
 def _line_values(line: bytes, number: int) -> Iterator[Document]:
-    if _OPENS_JSON.match(line) or len(line) > MAX_DOCUMENT_BYTES:
+    if _OPENS_JSON.match(line):
         yield from _values(line, number)
         return
     # A logger or an event stream may write a prefix before the JSON.
@@ -88,7 +92,7 @@ def _line_values(line: bytes, number: int) -> Iterator[Document]:
 
 
 def _values(data: bytes, line: int) -> Iterator[Document]:
-    if len(data) > MAX_DOCUMENT_BYTES:
+    if data is _OVERSIZED_LINE or len(data) > MAX_DOCUMENT_BYTES:
         cause = f"one JSON document is over {MAX_DOCUMENT_BYTES >> 20} MB; split it, or write one run a line"
         yield Document(line, Rejected(cause=cause))
         return

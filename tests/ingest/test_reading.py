@@ -96,7 +96,9 @@ def test_the_limit_on_nested_arguments(depth, expected):
 
 def test_an_oversized_line_costs_only_itself(monkeypatch):
     monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 200)
-    assert summary(f"{A}\n{json.dumps(chat(user('x' * 900)))}\n{B}") == [(1, "a"), (2, Rejected), (3, "b")]
+    text = f"{A}\n{json.dumps(chat(user('x' * 900)))}\n{B}"
+    assert summary(text) == [(1, "a"), (2, Rejected), (3, "b")]
+    assert "one JSON document is over" in read_bytes(text.encode())[1].item.cause
 
 
 def test_a_file_of_nothing_but_bad_records_is_given_up(monkeypatch):
