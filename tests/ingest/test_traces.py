@@ -378,3 +378,8 @@ def test_spans_whose_parents_form_a_loop():
 def test_arguments_nested_too_deeply_stay_text():
     deep = '{"a":' * 400 + "1" + "}" * 400
     assert run_of(span(2, tool("get_order", deep, "ok"))).step(1).call.arguments == deep
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("shop.get_order", "7"), ("FunctionTool.call", {"id": 7})])
+def test_a_tool_span_under_another_name_is_still_its_call(name, arguments):
+    assert outline(run_of(span(2, llm(ASKED, LOOKED[:1])), span(3, tool(name, arguments, "shipped")))) == EXPECTED[:2]

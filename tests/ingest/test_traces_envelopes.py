@@ -257,3 +257,11 @@ def test_public_samples():
         runs = read_path(PUBLIC_DATA / "formats" / row["file"])
         assert len(runs) == int(row["runs"]), row["file"]
         assert row["tool_calls"] in ("", str(sum(len(list(run.calls())) for run in runs))), row["file"]
+
+
+def test_a_dump_may_have_ids_of_its_own():
+    spans = [
+        raw | {"context": {"trace_id": "run-1", "span_id": f"step-{n}"}} for n, raw in enumerate(console(order_spans()))
+    ]
+    (run,) = read_runs(*spans)
+    assert (run.id, outline(run)) == ("run-1", EXPECTED)

@@ -16,6 +16,9 @@ from ingest.trajectory import Call
 MAX_LITERAL_LENGTH = 100_000
 # How many waiting calls to one tool are compared with a span.
 _CANDIDATES = 64
+_ANY = "*"
+# The OpenAI Agents SDK's instrumentors name the span of a `transfer_to_*` call differently.
+HANDOFF_SPAN, HANDOFF_CALL = "handoff", "transfer_to"
 
 
 class Request(NamedTuple):
@@ -34,8 +37,9 @@ class Pairing:
         self._requests = [request for exchange in exchanges for request in _requests(exchange)]
         tools = self._pair(tools, lambda call: call.id, _call_id, lambda node, calls: calls)
         tools = self._pair(tools, lambda call: call.name, _name, self._with_same_arguments)
-        # Spans that no recorded reply asked for, as in code agents.
-        self.unasked = self._pair(tools, lambda call: call.name, _name, _without_other_id)
+        tools = self._pair(tools, lambda call: call.name, _name, _without_other_id)
+        # What is left, no recorded reply asked for, as in code agents.
+        self.unasked = self._pair(tools, lambda call: _ANY, lambda node: _ANY, self._under_another_name)
 
     def _pair(
         self,
@@ -67,6 +71,17 @@ class Pairing:
         requests = _without_other_id(node, requests)
         given = arguments(self._contents.text(node.span.tool.arguments)) if requests and node.span.tool else None
         return [request for request in requests if request.call.arguments == given]
+
+    def _under_another_name(self, node: Node, requests: list[Request]) -> list[Request]:
+        """Some frameworks name a tool's span after its class or its server."""
+        name = node.span.name
+        named = [
+            request
+            for request in _without_other_id(node, requests)
+            if (request.call.name and request.call.name in name)
+            or (name.startswith(HANDOFF_SPAN) and request.call.name.startswith(HANDOFF_CALL))
+        ]
+        return named or [request for request in self._with_same_arguments(node, requests) if request.call.arguments]
 
 
 def _requests(exchange: Exchange) -> Iterator[Request]:

@@ -215,8 +215,10 @@ def _opened(value: Any) -> Any:
         opened = _split(value)
     except (msgspec.MsgspecError, UnicodeError):
         return _whole(value) if is_raw else _complete_part(value)
-    may_be_message = isinstance(opened, dict) and not opened.keys().isdisjoint(("type", "role", "parts"))
-    return {key: _whole(member) for key, member in opened.items()} if may_be_message else opened
+    if isinstance(opened, dict) and not opened.keys().isdisjoint(("type", "role", "parts")):
+        # It may be a single message, which the dialects can only tell when it is parsed.
+        return {key: _whole(member) for key, member in opened.items()}
+    return opened
 
 
 def _whole(value: Any) -> Any:

@@ -8,10 +8,11 @@ from ingest.formats.traces.recorded import (
     SPAN_ID_BYTES,
     TRACE_ID_BYTES,
     RecordedSpan,
+    named_id,
     nanoseconds,
-    parent_id,
     written_id,
 )
+from ingest.items import BadRecordError
 from ingest.values import Json, as_dict, as_text, first, parsed
 
 NAME = "otel-spans"
@@ -55,16 +56,16 @@ def add(record: Json, batch: Batch) -> None:
 
 def _span(raw: Json) -> RecordedSpan:
     ids = _ids(raw)
-    parent = as_dict(first(raw, "parent", "parentSpanContext"))
+    parent = first(raw, *PARENT_KEYS) or first(as_dict(first(raw, "parent", "parentSpanContext")), *SPAN_KEYS)
     resource = as_dict(raw.get("resource"))
     start = nanoseconds(first(raw, *START_KEYS))
     end = first(raw, *END_KEYS)
     # JavaScript's console exporter gives a duration, in microseconds.
     duration = raw.get("duration") if isinstance(raw.get("duration"), int | float) else None
     return RecordedSpan(
-        trace_id=written_id(first(ids, *TRACE_KEYS), TRACE_ID_BYTES).hex(),
-        id=written_id(first(ids, *SPAN_KEYS), SPAN_ID_BYTES),
-        parent=parent_id(first(raw, *PARENT_KEYS) or first(parent, *SPAN_KEYS)),
+        trace_id=_id(first(ids, *TRACE_KEYS), TRACE_ID_BYTES),
+        id=named_id(_id(first(ids, *SPAN_KEYS), SPAN_ID_BYTES)),
+        parent=named_id(_id(parent, SPAN_ID_BYTES)) if str(parent or "").strip("0x") else b"",
         name=as_text(raw.get("name")),
         start=start,
         end=nanoseconds(end or (start and duration and start + int(duration * 1000))),
@@ -74,6 +75,16 @@ def _span(raw: Json) -> RecordedSpan:
         error=otlp.error(raw.get("status") or {"code": raw.get("status_code"), "message": raw.get("status_message")}),
         dropped_attributes=bool(first(raw, "dropped_attributes", "droppedAttributesCount")),
     )
+
+
+def _id(value: Any, size: int) -> str:
+    """No specification governs a dump, so an id that is not OpenTelemetry's is taken as it stands."""
+    try:
+        return written_id(value, size).hex()
+    except BadRecordError:
+        if isinstance(value, str) and value.strip("0x"):
+            return value
+        raise
 
 
 def _attributes(raw: Json) -> Json:

@@ -60,7 +60,8 @@ class Threads:
         exchange = Exchange(node, thread, system, _news(thread, history), self._contents.messages(node.span.outputs))
         if node.span.kind != "model":
             # A graph's output is its whole state, the input included.
-            exchange.reply = [message for message in exchange.reply if message not in inputs]
+            given = set(map(repr, inputs))
+            exchange.reply = [message for message in exchange.reply if repr(message) not in given]
         for message in exchange.told + exchange.reply:
             for mark in _marks(message):
                 thread.replied.add(mark)
