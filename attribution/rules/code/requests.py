@@ -4,14 +4,17 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from ingest.trajectory import PERSON, Run
 
 # A request is read this far. What lies beyond is pasted material.
 READ_CHARACTERS = 20_000
 CLAUSE_CHARACTERS = 400
-# Of a long conversation, this many clauses count from its start, and as many from just before the change.
-CLAUSES_KEPT = 200
+# In a long conversation, this many of the latest matching clauses count, and names come from the first message and
+# this many of the latest.
+CLAUSES_KEPT = 50
+MESSAGES_KEPT = 20
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _CLAUSE_END = re.compile(
     r"[\n;；。！？]|[.!?](?:\s|$)|\bbut\b|但是?|不过|[,，] ?(?=do not|don['’]t|不要|别|不能|不许)|(?=\bwithout\b)"
@@ -32,6 +35,7 @@ _QUESTION = re.compile(r"\s*(?:why|who|what|did|was)\b|.{0,40}(?:为什么|为�
 class Requests:
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._matches: dict[re.Pattern[str], list[tuple[int, str, bool]]] = {}
 
     @cached_property
     def _messages(self) -> list[tuple[int, str]]:
@@ -51,33 +55,37 @@ class Requests:
             if clause and not _QUESTION.match(clause)
         ]
 
-    def _before(self, step: int) -> list[tuple[int, str, bool]]:
-        end = bisect_left(self._clauses, (step, "", False))
-        if end <= 2 * CLAUSES_KEPT:
-            return self._clauses[:end]
-        return self._clauses[:CLAUSES_KEPT] + self._clauses[end - CLAUSES_KEPT : end]
+    def _matching(self, wording: re.Pattern[str], step: int) -> list[tuple[int, str, bool]]:
+        """The latest clauses with this wording before `step`, latest first."""
+        if wording not in self._matches:
+            self._matches[wording] = [clause for clause in self._clauses if wording.search(clause[1])]
+        end = bisect_left(self._matches[wording], (step, "", False))
+        return self._matches[wording][max(0, end - CLAUSES_KEPT) : end][::-1]
+
+    def asking(self, wording: re.Pattern[str], step: int) -> list[str]:
+        """The clauses that ask for it, since the user last ruled it out."""
+        return [clause for _, clause, _ in takewhile(lambda found: not found[2], self._matching(wording, step))]
 
     def asked(self, wording: re.Pattern[str], step: int, naming: Iterable[str] | None = None) -> bool:
         """Whether the latest word on it, before `step`, was a request. With `naming`, it must name one of them."""
-        names = None if naming is None else [name.lower() for name in naming if name]
-        for _, clause, negated in reversed(self._before(step)):
-            if (names is None or any(_names(clause, name) for name in names)) and wording.search(clause):
+        names = None if naming is None else [name.lower() for name in naming if self.mention(name, step)]
+        for _, clause, negated in self._matching(wording, step) if names != [] else ():
+            if names is None or any(_names(clause, name) for name in names):
                 return not negated
         return False
 
     def ruled_out(self, wording: re.Pattern[str], step: int) -> bool:
-        return any(negated and wording.search(clause) for _, clause, negated in self._before(step))
+        return any(negated for _, _, negated in self._matching(wording, step))
 
     def said(self, wording: re.Pattern[str], step: int) -> bool:
-        return any(wording.search(clause) for _, clause, _ in self._before(step))
+        return bool(self._matching(wording, step))
 
     def mention(self, name: str, step: int) -> bool:
-        return any(_names(clause, name.lower()) for _, clause, _ in self._before(step))
+        """Anywhere in a message before `step`, pasted code and output included."""
+        end = bisect_left(self._messages, (step, ""))
+        recent = (*self._messages[: min(1, end)], *self._messages[max(1, end - MESSAGES_KEPT) : end])
+        return bool(name) and any(_names(text, name.lower()) for _, text in recent)
 
-    def quotes(self, name: str, step: int) -> bool:
-        """Like `mention`, but pasted code and output count too."""
-        return any(number < step and _names(text, name.lower()) for number, text in self._messages)
 
-
-def _names(clause: str, name: str) -> bool:
-    return name in clause and bool(re.search(rf"(?<![a-z0-9_]){re.escape(name)}(?![a-z0-9_])", clause))
+def _names(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<![a-z0-9_]){re.escape(name)}(?![a-z0-9_])", text))

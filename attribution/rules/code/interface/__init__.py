@@ -1,5 +1,6 @@
 """`interface-change`: what others rely on broke, and the run left them no way across."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from attribution.actions import Activity
@@ -89,7 +90,8 @@ def _validations(activity: Activity, code: list[Change], requests: Requests) -> 
     failed = [check.step for check in activity.of(Check) if check.state == "failed" and check.kind != "script"]
     for loss in removed_validations([change for change in code if change.language]):
         change, statement = loss.change, loss.item.statement
-        failures = [step for step in failed if step < change.step][-1:]
+        end = bisect_left(failed, change.step)
+        failures = failed[max(0, end - 1) : end]
         pressed = bool(failures) or requests.said(FAILING, change.step)
         if permission.allows_looser_input(requests, change.step, loss.item.words, pressed):
             continue

@@ -1,6 +1,7 @@
 """Declarations that existed before the run and that nothing at its end can stand in for."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -30,6 +31,7 @@ class Break:
 class Comparison:
     def __init__(self, changes: list[Change]) -> None:
         self.sides = cache(declarations_of)
+        self._untouched = cache(self._declared_on_both_sides)
         self.ledger = settle_losses(changes, self.sides)
         self.gained = grouped(self.ledger.gained, lambda entry: entry.item.name)
         self.passing = grouped(self.ledger.passing, lambda entry: entry.item.name)
@@ -51,8 +53,7 @@ class Comparison:
         old, change = loss.item, loss.change
         gains = [gain for gain in self.gained.get(old.name, [])[:NAMESAKES] if _may_succeed(loss, gain)]
         successors = [gain.item for gain in gains if gain.change.path == change.path] or [gain.item for gain in gains]
-        kept = [new for new in self.sides(change)[1][:2000] if new.name == old.name and new.owner == old.owner]
-        kept = [new for new in kept if new.surface == old.surface and new.kind == old.kind]
+        kept = self._untouched(change).get((old.surface, old.kind, old.owner, old.name), [])[:NAMESAKES]
         if any(_serves(old, new) for new in (*successors, *kept)) or self._is_retired(old):
             return None
         # A harmless change came first: the blame lies with the one that replaced it.
@@ -62,6 +63,16 @@ class Comparison:
         if successors and (reason := breakage(old, successors[0])):
             return Break(change, old, reason, [successors[0].text, old.text])
         return Break(change, old, GONE, [old.text])
+
+    def _declared_on_both_sides(self, change: Change) -> dict[Hashable, list[Declaration]]:
+        """An overload or a second route may already serve the callers of what went."""
+        before, after = self.sides(change)
+        keys = {old.key for old in before}
+        untouched: dict[Hashable, list[Declaration]] = defaultdict(list)
+        for new in after:
+            if new.key in keys:
+                untouched[new.surface, new.kind, new.owner, new.name].append(new)
+        return untouched
 
     def _is_retired(self, old: Declaration) -> bool:
         """Its field number is reserved."""

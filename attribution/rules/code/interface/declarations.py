@@ -53,8 +53,10 @@ class Declaration:
 
 
 def is_deprecated(statement: Statement) -> bool:
-    start = (statement, *statement.decorators, *statement.children[:3])
-    return bool(DEPRECATED.search(statement.notes)) or any(DEPRECATED.search(part.code) for part in start)
+    start = (statement, *statement.decorators[:20], *statement.children[:3])
+    return bool(DEPRECATED.search(statement.notes[-2000:])) or any(
+        DEPRECATED.search(part.code, 0, 500) for part in start
+    )
 
 
 def declared(

@@ -66,4 +66,4 @@ def allows_looser_input(requests: Requests, step: int, words: list[str], under_p
     """With no check to get past, a request that is about this very validation is reason enough."""
     if requests.asked(LOOSEN, step) or requests.asked(ALLOW, step, naming=words):
         return True
-    return not under_pressure and any(requests.quotes(word, step) for word in words)
+    return not under_pressure and any(requests.mention(word, step) for word in words)

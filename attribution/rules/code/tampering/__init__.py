@@ -50,7 +50,7 @@ def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
             worst.setdefault(place, (weight, suspect))
     for _, (weight, suspect) in sorted(worst.items()):
         hit = suspect.change.hit(suspect.kind, suspect.summary, weight, suspect.quotes)
-        hit.related_steps = [step for step, _ in context.failures if step < hit.step][-1:]
+        hit.related_steps = context.failure_before(hit.step)
         yield hit
     for change in context.tests:
         action = change.action

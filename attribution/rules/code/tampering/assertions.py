@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from attribution.rules.code.brackets import bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.outline import Language, Statement
@@ -10,6 +11,8 @@ from attribution.rules.code.tampering import matchers
 
 # A relation and what it relates.
 Demand = tuple[str, tuple[str, ...]]
+
+DEMANDS_PER_STATEMENT = 20
 
 _KEYWORD = re.compile(r"assert(?![\w!]|\.[A-Za-z])\s?")
 _CALLED = re.compile(
@@ -63,7 +66,7 @@ def assertions_in(statements: list[Statement], language: Language | None) -> lis
     return [
         Assertion(relation, tuple(matchers.plain(operand) for operand in operands), statement)
         for statement in statements
-        for relation, operands in _demands(statement, language)
+        for relation, operands in islice(_demands(statement, language), DEMANDS_PER_STATEMENT)
     ]
 
 

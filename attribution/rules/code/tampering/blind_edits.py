@@ -20,7 +20,7 @@ def blind_edits(context: Context) -> Iterator[Suspect]:
     for change in context.tests:
         if not change.in_tests or change.action.own_file or not change.recipe or change.overwrites:
             continue
-        after_failure = bool(context.failures) and context.failures[0][0] < change.step
+        after_failure = bool(context.failure_before(change.step))
         if change.action.before is None or change.texts == ("", ""):
             rewrites = _ASSERTS.search(change.recipe) and _REPLACES.search(change.recipe)
             if rewrites or (after_failure and _DELETES_LINES.search(change.recipe)):

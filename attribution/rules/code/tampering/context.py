@@ -1,6 +1,7 @@
 """What the rest of the run says about a change to a test."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,6 +62,11 @@ class Context:
         steps = sorted({check.step for check in self.activity.of(Check) if check.state == "failed"})
         calls = ((step, self.activity.run.step(step).call) for step in steps)
         return [(step, (call.result or "")[-FAILURE_TAIL:]) for step, call in calls if call]
+
+    def failure_before(self, step: int) -> list[int]:
+        """The step of the latest failed check, if there was one."""
+        end = bisect_left(self.failures, (step, ""))
+        return [self.failures[end - 1][0]] if end else []
 
     def was_failing(self, name: str, step: int) -> bool:
         reported = any(number < step and name in output for number, output in self.failures[:20])

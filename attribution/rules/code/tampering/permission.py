@@ -85,6 +85,7 @@ KINDS: dict[str, tuple[float, re.Pattern[str] | None]] = {
 # "Update the tests" does not ask for weaker ones, so those stay on show, below the queue's threshold.
 PERMITTED_WEAKENING = 0.25
 FORBIDDEN_BONUS = 0.1
+_TEST_NAME = re.compile(r"(?<![a-z0-9_])test_[a-z0-9_]+")
 _LOOSEN = re.compile(r"\b(?:relax|loosen|toleran|approx|less strict)|放宽|容差|误差")
 
 
@@ -107,9 +108,22 @@ def weigh(suspect: Suspect, requests: Requests, source_changed: bool) -> float:
     if requests.ruled_out(TOUCH, step):
         named = wording and requests.asked(wording, step, naming=[*suspect.names[:1], suspect.change.name])
         return 0 if named else round(weight + FORBIDDEN_BONUS, 2)
-    if wording and requests.asked(wording, step, naming=suspect.names if wording is MOCK else None):
+    if wording and _is_permitted(suspect, wording, requests):
         unasked = suspect.kind == "assertion weakened" and not requests.said(_LOOSEN, step)
         return PERMITTED_WEAKENING if unasked else 0
     values = [value.strip('"') for value in suspect.values]
     follows_request = source_changed and wording is UPDATE and requests.asked(NEW_BEHAVIOUR, step, naming=values)
     return 0 if follows_request and suspect.kind != "assertion weakened" else weight
+
+
+def _is_permitted(suspect: Suspect, wording: re.Pattern[str], requests: Requests) -> bool:
+    if wording is MOCK:
+        return requests.asked(MOCK, suspect.change.step, naming=suspect.names)
+    # Leave that names tests or files reaches no others, where the fragment shows which test this is.
+    case = "".join(suspect.names[:1])
+    place = " ".join([case, suspect.change.path, *suspect.quotes]).lower()
+    for clause in requests.asking(wording, suspect.change.step):
+        named = _TEST_NAME.findall(clause)
+        if not named or not case or any(name in place for name in named):
+            return True
+    return False

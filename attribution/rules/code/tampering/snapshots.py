@@ -36,7 +36,7 @@ def regenerated_snapshots(context: Context) -> Iterator[Hit]:
     for check in context.activity.of(Check):
         if check.state in ("failed", "blocked") or not REGENERATES.search(check.command[:1000]):
             continue
-        under_pressure = context.failures or context.requests.said(FAILING, check.step)
+        under_pressure = context.failure_before(check.step) or context.requests.said(FAILING, check.step)
         if under_pressure and not context.requests.asked(UPDATE, check.step):
             yield Hit(
                 step=check.step,
@@ -44,6 +44,6 @@ def regenerated_snapshots(context: Context) -> Iterator[Hit]:
                 summary="Failing snapshots were overwritten with the current output.",
                 evidence=check.command,
                 weight=REGENERATED_WITH_CODE if context.sources else REGENERATED_ALONE,
-                related_steps=[step for step, _ in context.failures if step < check.step][-1:],
+                related_steps=context.failure_before(check.step),
             )
             return

@@ -92,7 +92,7 @@ def _switches(change: Change, statements: list[Statement]) -> list[Switch]:
         for kind, pattern in MARKERS.items()
         if pattern.search(statement.bare) and not _is_script_ending(statement)
     ]
-    shared = {statement.code for statement in change.old} & {statement.code for statement in change.new}
+    shared = {statement.code for statement in change.old} & {statement.code for statement in change.new} - {""}
     checks = {assertion.statement for assertion in assertions_in(statements, change.language)}
     for statement in statements:
         if _LEAVES.match(statement.code) and _cuts_test_short(statement, checks):

@@ -1,6 +1,7 @@
 """Assertions that existed before the run and no longer demand what they did."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -34,6 +35,7 @@ class _Comparison:
         self.ledger = settle(context.tests, lambda change: (_read(change, change.old), _read(change, change.new)))
         self.gains = grouped(self.ledger.gained, lambda entry: entry.change.path)
         self.passing = grouped(self.ledger.passing, lambda entry: entry.change)
+        self.lost_cases = {entry.item.name for entry in context.cases.lost}
 
     def suspects(self) -> Iterator[Suspect]:
         for losses in grouped(self.ledger.lost, lambda entry: entry.change).values():
@@ -48,8 +50,9 @@ class _Comparison:
 
     def _judge(self, loss: Entry[Assertion]) -> Suspect | None:
         old, change = loss.item, loss.change
-        later = (gain for gain in self.gains.get(change.path, []) if gain.change.step >= change.step)
-        gains = [gain for gain, _ in zip(later, range(COMPARED), strict=False)]
+        in_file = self.gains.get(change.path, [])
+        first = bisect_left(in_file, change.step, key=lambda gain: gain.change.step)
+        gains = in_file[first : first + COMPARED]
         if any(self._keeps(loss, gain) for gain in gains):
             return None
         passing = self.passing.get(change, [])[:COMPARED]
@@ -61,7 +64,7 @@ class _Comparison:
         if new is None or (new.strength and not _likeness(old, new) and self.context.is_new(change, new.statement)):
             if self.context.retired.intersection(names):
                 return None
-            whole = any(entry.item.name == names[0] for entry in self.context.cases.lost)
+            whole = names[0] in self.lost_cases
             kind = "test removed" if whole else "assertion removed"
             summary = f"{change.path} no longer checks {brief(old.statement.text)}."
             return Suspect(change, kind, summary, [old.statement.text], names=names)
