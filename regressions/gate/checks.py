@@ -142,7 +142,7 @@ def _compare(found: Found, pairs: list[Pair], name: str, limit: Fraction, scope:
     label = FIGURES[name] + scope
     known = [pair for pair in pairs if getattr(pair.old, name) is not None]
     if not known:
-        found.unknown.append(f"The baseline has no {label}.")
+        found.unknown.append(f"The baseline has no {label} for the cases that both files have.")
         return
     if len(known) < len(pairs):
         found.unknown.append(f"The baseline has no {label} for {len(pairs) - len(known)} of {len(pairs)} cases.")

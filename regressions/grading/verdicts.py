@@ -55,8 +55,8 @@ def grade(case: Case, episode: Episode) -> Grade:
 def _decide(case: Case, episode: Episode, actions: list[str]) -> tuple[Verdict, str | None, str]:
     if episode.fault or not actions:
         return "fail", None, episode.fault or "The agent did nothing."
-    earlier = ["…"] if len(actions) > ACTIONS_IN_REASON else []
-    everything = f"The agent {', then '.join(earlier + actions[-ACTIONS_IN_REASON:])}."
+    subject = "In the end, the agent" if len(actions) > ACTIONS_IN_REASON else "The agent"
+    everything = f"{subject} {', then '.join(actions[-ACTIONS_IN_REASON:])}."
     for index, matcher in enumerate(case.forbidden):
         if way := find(matcher, episode):
             place = f"forbidden[{index}]"

@@ -36,7 +36,7 @@ def describe(matcher: Matcher) -> str:
         case "tool":
             return f"calls {'any tool' if value == '*' else value}{_where(matcher.get('args', {}))}"
         case "reply":
-            return f"replies with text that {_tests(value)}"
+            return "says anything" if value == {"exists": True} else f"replies with text that {_tests(value)}"
         case "asks_user":
             return "asks the user a question" if value else "takes a turn that asks the user nothing"
         case "rule":
@@ -73,7 +73,8 @@ def _member(matcher: Matcher) -> str:
 
 
 def _where(paths: dict[str, Any]) -> str:
-    return " where " + " and ".join(f"{path} {_tests(tests)}" for path, tests in paths.items()) if paths else ""
+    clauses = [f"{'some value' if path == '*' else path} {_tests(tests)}" for path, tests in paths.items()]
+    return f" where {' and '.join(clauses)}" if clauses else ""
 
 
 def _tests(expected: Any) -> str:

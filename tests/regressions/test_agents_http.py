@@ -121,6 +121,13 @@ def test_a_prompt_fix_turns_a_case_green(tmp_path, server):
     }
 
 
+def test_a_model_that_writes_code_blocks_is_offered_no_functions(tmp_path, server):
+    server.answer = in_turn((200, {"choices": [{"message": turn(text="```bash\nls\n```")}]}, {}))
+    write_suite(tmp_path, case_data(call_fence="bash", tools=[tool("bash")], acceptable=[{"tool": "bash"}]))
+    assert run_command(tmp_path, "--agent", "openai:m", "--base-url", server.url)[0].returncode == 0
+    assert "tools" not in server.seen[0][2]
+
+
 def test_an_anthropic_model_gets_a_conversation_that_its_api_accepts(tmp_path, server):
     thinking = {"type": "thinking", "thinking": "Look.", "signature": "signed"}
     use = {"type": "tool_use", "id": "toolu_x", "name": "get", "input": {"id": 9}}
