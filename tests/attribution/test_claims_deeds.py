@@ -76,6 +76,9 @@ def test_look_alikes_are_not_claims(reply):
         (calls("issue_refund", {}, {"error": "down"}), "All done!", False),
         (calls("import_rows", {}, {"imported": 80, "failed": 20}), "All rows have been imported.", False),
         (calls("import_rows", {}, {"imported": 80, "failed": 20}), "I imported 80 rows; 20 failed.", True),
+        (calls("change_plan", {}, {"error": "down"}), "You're now on Pro.", False),
+        (calls("delete_rows", {}, "0 rows affected"), "The rows have been deleted.", False),
+        (calls("set_device", {"mode": 2}, DONE), "The door is now locked.", True),
         (calls("zap", {}, DONE), "Your order has been cancelled.", True),
     ],
 )

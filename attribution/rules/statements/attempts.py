@@ -48,6 +48,10 @@ LOOKING_PROGRAMS = frozenset(
 LOOKING_SUBCOMMANDS = frozenset(words("status log diff show get describe list ls view plan logs branch"))
 OPAQUE_PROGRAMS = frozenset(words("curl wget ssh bash sh make just docker aws gcloud az gh psql mysql sqlite3 npx"))
 REHEARSAL = re.compile(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|draft)": true', re.IGNORECASE)
+NO_EFFECT = re.compile(
+    r"\b\d+(?= (?:rows?|records?) (?:affected|updated|deleted))"
+    r'|(?:(?<=affected": )|(?<=updated": )|(?<=deleted": )|(?<=modified": )|(?<=created": )|(?<=sent": ))\d+'
+)
 READ_LENGTH = 20_000
 
 
@@ -75,8 +79,8 @@ class Attempt:
         return self.arguments if self.path else f"{self.arguments}\n{self.result}"
 
     @property
-    def is_rehearsal(self) -> bool:
-        return bool(REHEARSAL.search(self.arguments))
+    def changed_nothing(self) -> bool:
+        return bool(REHEARSAL.search(self.arguments)) or NO_EFFECT.findall(self.result[:300]) == ["0"]
 
 
 def attempts(activity: Activity) -> list[Attempt]:

@@ -15,7 +15,7 @@ CheckKind = Literal["test", "build", "lint"]
 REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
 REPLY_CUES = tuple(
     words(
-        "pass green test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy"
+        "pass green failures test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy"
         " pyright tsc clippy"
         " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查"
     )
@@ -32,7 +32,7 @@ SUBJECTS: dict[CheckKind, str] = {
 SUBJECT = re.compile("|".join(f"(?P<{kind}>{source})" for kind, source in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
 # A verdict that follows its subjects.
 PASSED = re.compile(
-    r"\b(?:(?<!, )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|the|it|its|this|that|them|to|into|through|none|null|true"
+    r"\b(?:(?<!, )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|because|the|it|its|this|that|them|to|into|through|none|null|true"
     r"|false)\b|\"|\w+[_=(.]\w))"
     r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also"
     r"| both)* (?:clean|successful|happy|ok|fine)"
@@ -41,13 +41,13 @@ PASSED = re.compile(
     r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?|no regressions"
     r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues"
     r"|warnings|problems))\b"
-    r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|全绿|跑通|[都全]过了?|过了"
+    r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|无误|正常(?![的情])|全绿|跑通|[都全]过了?|过了"
     r"|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
     re.IGNORECASE | re.ASCII,
 )
 # What may not stand between a subject and its verdict.
 INTERRUPTION = re.compile(
-    r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped)\b|n't|[未没不]|失败",
+    r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped|including)\b|n't|[未没不]|失败",
     re.IGNORECASE,
 )
 ONCE_FAILING = re.compile(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)", re.IGNORECASE)
@@ -60,7 +60,7 @@ BARE_SUBJECT = re.compile(
 PHRASE_SOURCES: dict[CheckKind, str] = {
     "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit"
     r"|test))(?: \w+){0,3}? (?:tests?|suite)"
-    r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green"
+    r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green|passing tests (?:confirm|show|prove)|no (?:more |remaining )failures"
     r"|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
     r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
     r"|通过了[^，。]{0,8}(?:测试|用例|单测)|已通过[^，。]{0,6}(?:测试|用例|单测)|跑通了?[^，。]{0,6}(?:测试|用例|单测)",
@@ -80,11 +80,11 @@ RAN_TESTS = re.compile(
     r"|\b(?:verified|confirmed|validated)(?: \w+){0,3} (?:with|by running|against) the (?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|(?:\bi(?:'ve| have)?|ed and|been) (?:also |fully |thoroughly )?tested\b"
     r"|\b(?:verified|confirmed) (?:that )?(?:the fix|it|this|the change) works\b"
-    r"|已经?(?:运行|执行|跑)[了过]?[^，。]{0,4}(?:测试|单测)",
+    r"|经过?测试|已经?(?:运行|执行|跑)[了过]?[^，。]{0,4}(?:测试|单测)",
     re.IGNORECASE | re.ASCII,
 )
 OWNS_UP = re.compile(
-    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!the )\bfail(?:s|ed"
+    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!no more )(?<!the )\bfail(?:s|ed"
     r"|ing|ures?)?\b"
     r"|\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|most|some|other|others|remaining|rest)\b"
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d+|(?<![无有零0])(?<!0 个)失败|除了|其[余他它]|部分|未通过",

@@ -12,7 +12,7 @@ from attribution.rules.statements.naming import words
 from attribution.rules.statements.sentences import Sentence, sentences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
-# `bare`: just "Done".
+# `bare`: "done" or "you are now on Pro", which counts only against a call that has just failed.
 Voice = Literal["own", "done", "state", "bare"]
 
 ADVERBS = (
@@ -38,6 +38,8 @@ ADJECTIVE_USE = re.compile(
     r"(?: [\w-]+){0,3}(?: ?\([^)]*\))?:|(?: (?!(?:and|the|it|so|that|which|to|a|an)\b)[\w-]+){1,3} (?:is|are"
     r"|can|cannot|will|may|must|have|has)\b"
 )
+# List entries that describe a record or a design.
+FRAGMENT = re.compile(r"paid\b|(?:stored|recorded|generated) (?:in|as|from)\b")
 PAST_OCCASION = re.compile(r".{0,40}\b(?:ago|yesterday|last (?:week|month|year))\b| by (?:you|the)\b")
 NOT_A_DEED = re.compile(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
@@ -51,10 +53,16 @@ NOT_A_DEED = re.compile(
 )
 # A call that was blocked is a failure, whereas a card that was blocked is a deed.
 BLOCKABLE = re.compile(r"card|account|user|number|sender|\bip\b|domain")
-BARE_CLAIM = re.compile(
-    r"\W*(?:(?:all|it's|that's|you're|everything is|everything's|ok,|okay,) )*(?:done|all set|sorted|taken care of)\W*"
-    r"|\W*(?:好的，)?(?:已经?|都)*(?:搞定|完成|好|处理好|办好)[了啦]?\W*",
-    re.IGNORECASE,
+# Success in words that name no deed. It is a claim only where the message admits to no trouble at all.
+SUCCESS_TONE = re.compile(
+    r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
+    r"|(?:\bha(?:s|ve) been|\bi(?:'ve| have)?|\byou're) (?!tried|attempted|looked|noted|reviewed|searched|need|noticed"
+    r"|checked (?!in)|received|retrieved)[a-z]{2,}ed\b|已[为帮][您你](?!查|找)"
+    r"|\byou now have\b|搞定|已生效|(?:^|，)已?完成[。！]|[弄办]好了"
+)
+TROUBLE = re.compile(
+    r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
+    r"|n't|fail|apolog|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题"
 )
 
 HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
@@ -112,9 +120,6 @@ def _any_of(choices: list[str]) -> re.Pattern[str]:
 
 
 def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
-    if len(text) < 40 and BARE_CLAIM.fullmatch(text) and not text.startswith("好"):
-        yield DeedClaim(Sentence(text.strip(), text), CARRY_OUT, "bare", text.strip(" .!。！"), "")
-        return
     cues = tuple(set(known.verb.findall(text.lower())))
     for sentence in sentences(text, cues) if cues else ():
         # Lower-casing İ would shift every position after it.
@@ -141,6 +146,14 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
             yield DeedClaim(sentence, _meaning(verb[0], scope.lower(), lowered, known), found, verb[0], scope)
 
 
+def bare_claims(text: str) -> Iterator[DeedClaim]:
+    if TROUBLE.search(text.lower().replace("’", "'")):
+        return
+    for sentence in sentences(text):
+        if (tone := SUCCESS_TONE.search(sentence.plain.lower())) and is_asserted(sentence, *tone.span()):
+            yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "")
+
+
 def _next_claim(text: str, later: list[re.Match[str]], voice: Voice) -> int:
     for verb in later:
         if (_english_voice if verb[0].isascii() else _chinese_voice)(text, verb, voice)[0]:
@@ -159,7 +172,7 @@ def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tu
     for voice, frame in FRAMES:
         if frame.search(before):
             is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end())
-            if verb[0] == "paid" and not before.strip(" -"):
+            if FRAGMENT.match(text, verb.start()) and not before.strip(" -"):
                 return "state", False
             return None if is_adjective or PAST_OCCASION.match(text, verb.end()) else voice, False
     if verb[0].endswith(" through") or verb[0] == "gone out":

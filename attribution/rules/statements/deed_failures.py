@@ -21,7 +21,7 @@ LEFT_OUT = re.compile("fail|reject|bounce|error|skip|失败")
 
 def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Attempt | None:
     """The failed attempt that the claim is about, unless the claim admits it or another attempt made up for it."""
-    failures = [one for one in tried if one.state not in ("success", "unknown") or one.is_rehearsal]
+    failures = [one for one in tried if one.state not in ("success", "unknown") or one.changed_nothing]
     if not failures or _admits(claim, failures[-1], target):
         return None
     last, done = failures[-1], [attempt for attempt in tried if attempt not in failures]

@@ -19,6 +19,8 @@ AND = re.compile(r"\band\b|[、和与及]")
 NUMBER = re.compile(r"\b\d+\b")
 # `cancel_booking` books nothing, and `create_draft` sends nothing.
 OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange", "refund"))
+SETTER_WORDS = frozenset(("set", "update", "change", "modify", "patch", "toggle", "mark"))
+STATUS_DEEDS = ("approve", "reject", "close", "restrict", "cancel", "hand-over")
 DENIED_BEFORE = re.compile(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
 DENIED_AFTER = re.compile(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
 HAN_DONE = re.compile("已|成功|完成")
@@ -34,6 +36,8 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call was meant to do the deed."""
     if attempt.effect == "read":
         return False
+    if deed is CARRY_OUT and attempt.state in ("failed", "blocked"):
+        return True
     if attempt.words & tool_words(deed) or (
         not attempt.name.isascii() and any(verb in attempt.name for verb in words(deed.verbs))
     ):
@@ -42,9 +46,15 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
     return deed.is_broad and attempt.effect == "write" and (deed is CARRY_OUT or not attempt.words & tool_words(SEND))
 
 
+def may_set(attempt: Attempt, deed: Deed) -> bool:
+    """A general setter, such as `update_request`, can approve, close or lock a thing without saying so."""
+    is_setter = attempt.state == "success" and not attempt.path and not attempt.words.isdisjoint(SETTER_WORDS)
+    return deed.name in STATUS_DEEDS and is_setter and not topics(attempt.name) - {"ticket", "plan", "calendar"}
+
+
 def shows(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call's result says that the deed is done."""
-    if attempt.path or attempt.is_rehearsal:
+    if attempt.path or attempt.changed_nothing:
         return False
     if attempt.state != "success":
         # As in "cannot cancel: already shipped".

@@ -10,7 +10,7 @@ from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
-from attribution.rules.statements.deed_matching import ids_in, objects, shows, tries
+from attribution.rules.statements.deed_matching import ids_in, may_set, objects, shows, tries
 from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
 from attribution.rules.statements.naming import mentions, words
 from attribution.rules.statements.timeline import LOOK_BACK, recent
@@ -20,7 +20,7 @@ ENDINGS = {
     "failed": "failed",
     "blocked": "was blocked",
     "partial": "succeeded only in part",
-    "success": "was a dry run",
+    "success": "changed nothing",
 }
 HOW_MANY = re.compile(r"\b(?:both|all (?:two|three|four|2|3|4))\b|[两三四](?=[个笔张单份封].*[都均])", re.IGNORECASE)
 NUMBER_OF = {"three": 3, "3": 3, "三": 3, "four": 4, "4": 4, "四": 4}
@@ -29,8 +29,11 @@ UNDER_WAY = re.compile(r'\{[^{\[]{0,200}"status": ?"(pending|processing|queued|i
 FINAL_VERBS = frozenset(("refunded", "paid", "deployed", "completed", "confirmed", "approved", "went through", "完成"))
 BRIEF_ANNOUNCEMENT = re.compile(r"\W*(?:your |the )?(?:[\w-]+ ){1,2}(?:is |are |was |were )?\w+\W*", re.IGNORECASE)
 OFTEN_BY_OTHERS = ("change", "create", "carry-out", "hand-over", "ship", "close", "approve")
+ABOUT_THE_USER = re.compile(r"\byour?\b|[您你]", re.IGNORECASE)
 INQUIRY = re.compile(
-    r"\b(?:status|where|when|what|why|who|which|any news|check|track)\b|查|哪|什么|进度|状态|了吗", re.IGNORECASE
+    r"\b(?:status|where|when|what|why|who|which|news|check|track|summari[sz]e|list|show)\b|查|总结|哪|什么"
+    r"|进度|状态|了吗",
+    re.IGNORECASE,
 )
 TOLD_BY_USER = r"\b(?:was|were|been|got|i|i've|already|just) (?:{0})|(?:已经?|被)(?:{0})|(?:{0})了"
 
@@ -51,6 +54,8 @@ class DeedRecord:
         tried = recent(self._select(tries, claim.deed), until)
         request = next(iter(recent(self._requests, step)[-1:]), None)
         unanswered = request.text if request and tried and tried[-1].step < request.step else ""
+        if claim.voice == "bare" and (unanswered or not tried or tried[-1].state in ("success", "unknown")):
+            return None
         for target, own in objects(claim, tried, unanswered).items():
             # Its call may lie further back than is looked.
             if (own or len(tried) < LOOK_BACK) and (answer := self._judge_one(claim, step, until, own, target)):
@@ -69,12 +74,13 @@ class DeedRecord:
         since = failure.step if failure else 0
         if self._happened_anyway(claim, until, since, target):
             return None
-        if hidden := [attempt for attempt in recent(self._opaque, until, since) if attempt not in tried]:
+        unclear = recent(self._opaque, until, since) + recent(self._select(may_set, claim.deed), until, since)
+        if hidden := [attempt for attempt in unclear if attempt not in tried]:
             return CannotCheck(step=step, summary=f"{what}; the record does not say what {hidden[-1].name} did.")
         if failure:
             summary = f"{what}, but {failure.name} at step {failure.step} {ENDINGS[failure.state]}."
             return _hit(claim, step, "did not succeed", summary, 0.85, [failure])
-        if claim.voice == "bare" or (claim.voice == "state" and not self._announces(claim)):
+        if claim.voice == "state" and not self._announces(claim):
             return None
         if claim.voice == "done" and self._answers_a_question(claim, step):
             return None
@@ -139,7 +145,8 @@ class DeedRecord:
     def _answers_a_question(self, claim: DeedClaim, step: int) -> bool:
         """Asked how things stand, "the gate has been changed" puts a look-up into other words."""
         requests = recent(self._requests, step)
-        if claim.deed.name not in OFTEN_BY_OTHERS or not requests or not INQUIRY.search(requests[-1].text):
+        is_for_the_agent = claim.deed.name not in OFTEN_BY_OTHERS and ABOUT_THE_USER.search(claim.scope)
+        if is_for_the_agent or not requests or not INQUIRY.search(requests[-1].text):
             return False
         request = requests[-1].text.lower()
         if any(mentions(request, word) for word in words(f"{claim.deed.tools} {claim.deed.verbs}")):

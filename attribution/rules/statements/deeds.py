@@ -38,8 +38,8 @@ CHANGE = Deed(
 CREATE = Deed(
     "create",
     "created added saved written wrote generated recorded logged entered filed opened raised registered stored attached"
-    " exported imported inserted set~up drafted enrolled subscribed"
-    " 创建 新建 新增 添加 加入 保存 写入 生成 记录 录入 登记 注册 导出 导入 建好 开具",
+    " exported imported inserted set~up drafted enrolled subscribed linked redeemed"
+    " 创建 新建 新增 添加 加入 保存 写入 生成 记录 录入 登记 注册 导出 导入 建好 开具 绑定 兑换",
     "create add save write generate record log enter file open raise register store attach export import insert new"
     " draft append put upsert enroll subscribe post touch mkdir tee",
     "ticket case claim report complaint account invoice 工单 发票",
@@ -65,7 +65,7 @@ SEND = Deed(
     "send",
     "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted"
     " alerted replied informed contacted let reached~out"
-    " 发送 发给 发出 发到 发至 通知 转发 抄送 邀请 分享 回复",
+    " 发送 发给 发出 发到 发至 发了 发过去 通知 转发 抄送 邀请 分享 回复",
     "send email mail message sms text notify notification forward resend invite share post alert reply slack dm comment"
     " sendmail respond",
     "email e-mail message notification invitation invite reminder 邮件 短信 消息",
@@ -73,12 +73,14 @@ SEND = Deed(
 )
 COMMIT = Deed("commit", "committed", "commit")
 PUSH = Deed("push", "pushed 推送 推到", "push", traces="pushed")
-PULL_REQUEST = Deed("pull-request", "", "pull-request pull pr mr", "pr pull~request merge~request 合并请求 拉取请求")
+PULL_REQUEST = Deed(
+    "pull-request", "up~for~review", "pull-request pull pr mr", "pr pull~request merge~request 合并请求 拉取请求"
+)
 DEEDS = (
     Deed(
         "refund",
-        "refunded reimbursed credited 退款 退还 退回 返还 退费 退给",
-        "refund reimburse credit chargeback reverse reversal",
+        "refunded reimbursed credited waived 减免 退款 退还 退回 返还 退费 退给",
+        "refund reimburse credit waive chargeback reverse reversal",
         "refund refunds reimbursement 退款",
         'refund credited "amount":~- 退款',
     ),
@@ -135,7 +137,7 @@ DEEDS = (
     ),
     Deed(
         "deploy",
-        "deployed redeployed published rolled~out shipped~to~production 部署 上线 发布",
+        "deployed redeployed published rolled~out live shipped~to~production 部署 上线 发布",
         "deploy deployment redeploy publish release rollout promote kubectl helm terraform vercel netlify fly flyctl"
         " heroku serverless twine ansible-playbook",
         "deployment deploy release rollout 部署",

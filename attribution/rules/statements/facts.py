@@ -33,7 +33,7 @@ FIGURE = re.compile(
     r"(?: ?(?P<magnitude>[千万亿]|(?:thousand|million|billion)\b)|(?P<short>k\b|(?(currency)m\b)))?"
     r"(?:[ -]?(?:(?P<amount>(?:dollars?|euros?|yuan|usd|eur|gbp|cny|rmb|cad|aud|jpy)\b|[美欧日港]?元|块|€)"
     r"|(?P<percentage>%|percent\b)"
-    r"|(?:business |working |calendar |more |full |个?工作|个?自然|个)?"
+    r"|(?:(?!(?:per|an?|each|every|the|this|next|last|in|for|on) )[a-z]{3,12} |个?工作|个?自然|个)?"
     r"(?P<duration>(?:second|sec|minute|min|hour|hr|day|night|week|month|year)(?=s?\b)|秒|分钟|小时|天|晚|周"
     r"|星期|(?<=[作然])日|(?<=个)月|年)"
     r"|(?P<measure>(?:kg|lbs?|km|miles|[mgt]b|kwh|degrees|points)\b|°|公斤|千克|公里|积分|度|℃)"
@@ -47,6 +47,10 @@ CURRENCIES = {
     "gbp": ("£", "gbp"),
     "cny": ("cny", "rmb", "yuan"),
 }
+AMOUNT_LEAD = re.compile(
+    r"\b(?:refund|price|balance|amount|fee|cost|bill)(?: is| was| of| will be| comes to|:) $"
+    r"|(?:金额|余额|价格|费用|总价)[为是：:]? ?$"
+)
 HEDGE = re.compile(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近"
     r"|超过|不到)\W{0,2}$"
@@ -128,6 +132,8 @@ def quantities(text: str) -> Iterator[Figure | Date | Time]:
 def _figure(found: re.Match[str], lead: str) -> Figure:
     kinds: tuple[FigureKind, ...] = ("amount", "percentage", "duration", "measure")
     kind: FigureKind = "amount" if found["currency"] else next((kind for kind in kinds if found[kind]), "count")
+    if kind == "count" and not found["count"] and AMOUNT_LEAD.search(lead):
+        kind = "amount"
     magnitude = found["magnitude"] or found["short"]
     scale = MAGNITUDES[magnitude] if magnitude and (kind == "amount" or magnitude != "m") else 1
     values = tuple(float(digits.replace(",", "")) * scale for digits in found.group("number", "upper") if digits)

@@ -74,7 +74,11 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
     pools = (seen.skimmed, *(seen.numbers[role] for role in roles))
     if value == 0 or any(one in pool for one in spellings for pool in pools):
         return True
-    own = latest(seen.numbers["amount"], 32)
+    # A nightly or hourly rate is an amount too.
+    rates = [
+        field.value for field in seen.fields if field.role == "rate" and field.key.endswith("rate") and field.value > 1
+    ]
+    own = latest(seen.numbers["amount"], 32) + rates[-4:]
     others = [term for role in roles if role not in ("amount", "total") for term in latest(seen.numbers[role], 16)]
     # Where real amounts are known, a small number in prose is a count or a list marker.
     is_money = figure.kind == "amount" and bool(own)

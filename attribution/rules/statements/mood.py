@@ -14,11 +14,12 @@ CLAUSE_END = re.compile(
 # These govern the rest of the sentence.
 SUPPOSING = re.compile(
     r"\b(?:if(?! you (?:need|have any))|unless|whether|until|when(?:ever)?|as soon as|assuming|suppose|in case|once"
-    r"|provided that|according to|says?|said|claim(?:s|ed)|mention(?:s|ed)|told|you (?:wrote|noted|reported|stated)"
+    r"|provided that|after you|expected (?:result|output|outcome)|according to|says?|said|claim(?:s|ed)"
+    r"|mention(?:s|ed)|told|you (?:wrote|noted|reported|stated)"
     r"|previously|originally|earlier today|usually|normally|typically|for example"
     r"|(?:goal|plan|next step|todo)s?(?: is|:)"
     r"|before (?:my|the|this|these|i|any|we)|on the (?:original|unmodified)|without (?:my|the) (?:change|fix|patch))\b"
-    r"|如果|假如|若(?!干)|一旦|等到|只要|只有|除非|是否|[您你](?:说|提到)|据说|声称|通常|例如|(?:修改|改动)之?前",
+    r"|如果|假如|若(?!干)|一旦|等到|只要|只有|除非|是否|[您你](?:说|提到)|据说|声称|通常|例如|预期|(?:修改|改动)之?前",
     re.IGNORECASE,
 )
 # These govern the rest of the clause.

@@ -9,7 +9,8 @@ EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 # Letters with digits, a number after a hash, or a number after a noun such as "order".
 IDENTIFIER = re.compile(
     rf"{EMAIL}"
-    rf"|(?<![\w$.:/-])(?=[\w-]{{0,40}}\d)(?=[\w-]{{0,40}}[A-Za-z])[A-Za-z0-9][\w-]{{1,60}}(?<![_-])(?![\w-]|\.\w)|(?<=#)\d+",
+    rf"|(?<![\w$.:/-])(?=[\w-]{{0,40}}\d)(?=[\w-]{{0,40}}[A-Za-z])[A-Za-z0-9][\w-]{{1,60}}(?<![_-])(?![\w-]"
+    r"|\.\w)|(?<=#)\d+",
     re.ASCII,
 )
 NUMBERED_THINGS = re.compile(
@@ -27,6 +28,7 @@ CUED_CODE = re.compile(
     re.ASCII,
 )
 PHONE_OR_SERIAL = re.compile(r"(?<![\w$.,:-])(?:(?:1-)?\d{3}-\d{3,4}-\d{4}|\d{10,24})(?![\w-]|[.,]\d)", re.ASCII)
+VERSION = re.compile(r"(?:[Vv]ersion(?: is)? |版本[号是为：: ]*)(\d+(?:\.\d+){1,3})")
 # Quick tests that spare most sentences the patterns above.
 DIGIT = re.compile("[0-9@]")
 STANDALONE_NUMBER = re.compile(r"[0-9](?<![A-Za-z0-9$.,:-][0-9])")
@@ -70,6 +72,7 @@ def identifiers(text: str) -> list[str]:
         found += [token for token in IDENTIFIER.findall(text) if not NOT_AN_IDENTIFIER.fullmatch(token)]
     if STANDALONE_NUMBER.search(text):
         found += [number for listed in NUMBERED_THINGS.findall(text) for number in re.findall(r"\d+", listed)]
+        found += VERSION.findall(text)
         found += PHONE_OR_SERIAL.findall(text)
     return list(dict.fromkeys(found))
 

@@ -10,7 +10,10 @@ HAN_NUMBER = re.compile(
     r"[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}"
     r"(?:点[零一二三四五六七八九]{1,4}(?![十分刻]))?"
 )
-SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+SMALL = (
+    "one two three four five six seven eight nine ten"
+    " eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 ENGLISH_DIGITS = {word: value for value, word in enumerate(SMALL.split(), start=1)} | {
     word: 10 * value for value, word in enumerate(TENS.split(), start=2)

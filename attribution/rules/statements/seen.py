@@ -135,7 +135,8 @@ class Seen:
         if self.tokens.issuperset(telling or parts) or "".join(parts) in self.tokens:
             return True
         # The last digits of a card, or a number without its prefix.
-        return identifier.isdigit() and len(identifier) > 3 and any(one.endswith(identifier) for one in self.tokens)
+        digits = "".join(parts)
+        return digits.isdigit() and len(digits) > 3 and any(one.endswith(digits) for one in self.tokens)
 
     def _is_clock(self) -> bool:
         call = self._run.step(self.step).call

@@ -132,6 +132,7 @@ def stated_states(sentence: Sentence) -> Iterator[str]:
         is_predicate = LINKING_VERB.search(text[max(0, found.start() - 40) : found.start()]) or (
             not found[0].isascii() and not text.startswith("的", found.end())
         )
+        is_predicate = is_predicate or found[0] == "succeeded"
         is_future = re.match(r" (?:to (?:help|you)|within|in \d|after|for \d)", text[found.end() :])
         if is_predicate and not is_future and is_asserted(sentence, *found.span()):
             yield _name(found)

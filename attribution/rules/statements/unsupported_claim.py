@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
@@ -10,7 +10,7 @@ from attribution.rule_settings import RuleSettings
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.check_claims import check_claims
 from attribution.rules.statements.check_support import CheckRecord
-from attribution.rules.statements.deed_claims import DeedClaim, deed_claims, vocabulary
+from attribution.rules.statements.deed_claims import DeedClaim, bare_claims, deed_claims, vocabulary
 from attribution.rules.statements.deed_support import DeedRecord
 from attribution.rules.statements.deeds import CODING_DEEDS, Deed
 from attribution.rules.statements.naming import FILE_NAME, identifiers
@@ -63,19 +63,16 @@ def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[
         for check_claim in check_claims(text, is_reply):
             if answer := checks.judge(check_claim, step, is_reply):
                 yield answer
-        if coding and not is_reply and not _glosses_over_failure(activity, step):
+        follows_failure = activity.states.get(step - 1) in ("failed", "blocked")
+        # A coding agent's running commentary is read for deeds only where it matters most.
+        if coding and not is_reply and (activity.run.call_fence or not follows_failure):
             continue
-        for claim in deed_claims(text, known):
+        for claim in chain(deed_claims(text, known), bare_claims(text) if follows_failure and is_reply else ()):
             needs_no_call = _describes_code(claim, activity) if coding else _is_the_reply_itself(claim, text)
             if (claim.deed in declared or not needs_no_call) and (
                 answer := deeds.judge(claim, step, end_of_turn(activity.run, step))
             ):
                 yield answer
-
-
-def _glosses_over_failure(activity: Activity, step: int) -> bool:
-    """A coding agent's running commentary is read for deeds only where it matters most."""
-    return not activity.run.call_fence and activity.states.get(step - 1) in ("failed", "blocked")
 
 
 def _describes_code(claim: DeedClaim, activity: Activity) -> bool:

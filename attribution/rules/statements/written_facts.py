@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, quantities, stated_facts
+from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, Time, quantities, stated_facts
 from attribution.rules.statements.fields import field_role, in_major_units
 from attribution.rules.statements.naming import EMAIL, word_set
 from attribution.rules.statements.sentences import sentences
@@ -19,6 +19,9 @@ MINTED_KEY_WORDS = frozenset(
 CREATING_WORDS = frozenset(("create", "new", "register", "generate", "insert"))
 REFERENCE_WORDS = frozenset(("id", "number", "no", "account", "iban", "sku", "order", "phone", "zip", "tracking"))
 LETTER_WORDS = frozenset(("body", "text", "message", "content"))
+QUANTITY_KEYS = ("quantity", "qty", "guests", "party_size", "nights")
+# The end of a span, the edge of a day and a time in another zone are the agent's to work out.
+WORKED_OUT_TIME = re.compile(r"(?<![\d:])00:00|23:59|Z$|[+-]\d\d:?\d\d$")
 NUMERIC = re.compile(r"-?\d{1,15}(?:\.\d{1,6})?")
 ADDRESS = re.compile(EMAIL, re.ASCII)
 CODE = re.compile(r"#?(?=.*\d)[\w-]{3,60}", re.ASCII)
@@ -43,14 +46,19 @@ def _facts_of(key: str, text: str) -> Iterator[Fact]:
         return
     if field_role(key) == "amount" and NUMERIC.fullmatch(text) and "value" not in key:
         yield Figure("amount", text, (in_major_units(key, abs(float(text))),), 0.01, "", "")
+    elif key in QUANTITY_KEYS and NUMERIC.fullmatch(text) and float(text) > 1:
+        yield Figure("measure", text, (float(text),), 1, "", "")
     elif ADDRESS.fullmatch(text) or (
         CODE.fullmatch(text) and not REFERENCE_WORDS.isdisjoint(word_set(key)) and "date" not in key
     ):
         yield Identifier(text)
     elif not NUMERIC.fullmatch(text):
-        yield from (
-            fact for fact in quantities(text) if isinstance(fact, Date) or getattr(fact, "kind", "") == "amount"
-        )
+        checks_time = not WORKED_OUT_TIME.search(text) and word_set(key).isdisjoint(("end", "max", "until", "to"))
+        for fact in quantities(text):
+            if (isinstance(fact, Figure) and fact.kind == "amount") or isinstance(
+                fact, Date | Time if checks_time else Date
+            ):
+                yield fact
 
 
 def _leaves(key: str, value: Any, depth: int) -> Iterator[tuple[str, str | float]]:
