@@ -30,6 +30,7 @@ TASKS: dict[CheckKind, re.Pattern[str]] = {
     "lint": re.compile(r"(?:lint|clippy|vet|type-?check|check|eslint)(?::.*)?$"),
     "build": re.compile(r"(?:build|compile|package|assemble|tsc|all)(?:[:_A-Z].*)?$"),
 }
+CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "kubectl")
 NOT_TASKS = ("install", "add", "i", "get", "remove", "uninstall", "new", "init", "exec", "mod", "logs", "pull")
 INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*$|(?:py|node|ts-node|tsx|ruby|php|java|bash|sh|zsh)$")
 TEST_SCRIPT = re.compile(
@@ -87,6 +88,9 @@ def check_kind(words: list[str]) -> CheckKind | None:
         return None
     if INTERPRETER.match(program):
         return _interpreted_kind(words)
+    if program in CONTAINER_TOOLS and not {"exec", "run"}.isdisjoint(words[1:5]):
+        inner = (words[place:] for place in range(2, min(len(words), 20)) if words[place] not in CONTAINER_TOOLS)
+        return next((kind for kind in map(check_kind, inner) if kind not in (None, "script")), None)
     if program in DRIVERS:
         return _task_kind(program, words)
     if "--check" not in words and (program in ("black", "isort") or "format" in words[:2] or "--write" in words):
@@ -99,7 +103,7 @@ def check_kind(words: list[str]) -> CheckKind | None:
 def _interpreted_kind(words: list[str]) -> CheckKind | None:
     for place, word in enumerate(words[1:4], start=1):
         if word == "-m" and place + 1 < len(words):
-            return check_kind(words[place + 1 :])
+            return None if INTERPRETER.match(words[place + 1]) else check_kind(words[place + 1 :])
         if word in ("-c", "-e", "-", "--test"):
             return "test" if word == "--test" else "script"
         if not word.startswith("-") and words[place - 1] not in ("-W", "-X"):

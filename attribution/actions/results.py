@@ -57,6 +57,13 @@ FAILURE_TEXT = re.compile(
     r"|未找到)",
     re.IGNORECASE,
 )
+# As the answer to a look-up, these may be just what was found.
+REFUSAL_TEXT = re.compile(
+    r"false$|sorry\b|unfortunately\b|insufficient |(?:[\w#'-]+ ){0,4}(?:declined|bounced|(?:cannot|can't|could not) be "
+    r"|not (?:been )?(?:sent|delivered|saved|created|updated|deleted|applied|processed|eligible|allowed)\b)"
+    r"|抱歉|[^\n，。,:：]{0,10}(?:被驳回|余额不足|库存不足|未成功|未发送|不允许|不支持|无法)",
+    re.IGNORECASE,
+)
 BLOCKED_TEXT = re.compile(
     r"\W{0,4}(?:error\W{1,3})?(?:blocked|denied|forbidden|unauthori[sz]ed|rejected\b|40[13] "
     r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
@@ -111,7 +118,8 @@ def text_state(text: str, *, writes: bool) -> State:
         return "blocked"
     if any(hint in first_line for hint in PARTIAL_HINTS) and PARTIAL_TEXT.search(first_line):
         return "partial"
-    return "failed" if FAILURE_TEXT.match(first_line) or (writes and first_line.lower() == "false") else "success"
+    is_refused = writes and REFUSAL_TEXT.match(first_line)
+    return "failed" if is_refused or FAILURE_TEXT.match(first_line) else "success"
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -149,6 +157,10 @@ def _fields_state(fields: dict[str, Any], writes: bool) -> State:
 
 
 def _status(fields: dict[str, Any], writes: bool) -> State:
+    # Many services answer with a number, 0 or 200 for success, and a message.
+    code, message = fields.get("code"), fields.get("msg") or fields.get("message")
+    if isinstance(code, int) and code and not 200 <= code < 300 and isinstance(message, str):
+        return text_state(message[:OPENING].lstrip("{["), writes=True)
     for key in STATUS_KEYS:
         value = fields.get(key)
         if isinstance(value, dict) and key == "result":

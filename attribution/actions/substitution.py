@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 LONGEST_TEXT = 400_000
 SPECIAL = re.compile(r"\\[A-Za-z\d]|(?<!\\)[][.*+?(){}|^$]")
+# Text that every match holds. Looking for it first spares most lines the far slower search.
+LITERAL_LEAD = re.compile(r"\^?(?:\\s[*+])?((?:[\w =,:'\"-](?![*?{]))+)")
 ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 REFERENCE = re.compile(r"\\g<(\d)>|\\(.)", re.DOTALL)
 CONTROLS = {"n": "\n", "t": "\t"}
@@ -37,6 +39,7 @@ class Substitution(NamedTuple):
     def stated(self) -> tuple[str, str]:
         """Before and after, as far as the expression itself shows them."""
         pattern = re.sub(r"^(?:\(\?\w+\))?\^?|(?<!\\)\$$", "", self.pattern)
+        pattern = pattern.removeprefix(".*").removesuffix(r"\n").removesuffix(".*") if not self.template else pattern
         groups = [_plain(group) for group in re.findall(r"(?<!\\)\(((?:[^()\\]|\\.){0,500})\)", pattern)]
         old = _plain(pattern)
         return old, self._filled([old, *groups])
@@ -63,7 +66,8 @@ def matching(pattern: str, lines: list[str], among: Iterable[int]) -> list[int]:
         literal = ESCAPED.sub(r"\1", pattern)
         return [place for place in among if literal in lines[place]]
     regex = compiled(pattern)
-    return [place for place in among if regex.search(lines[place])] if regex else []
+    lead = found[1] if "|" not in pattern and (found := LITERAL_LEAD.match(pattern)) else ""
+    return [place for place in among if lead in lines[place] and regex.search(lines[place])] if regex else []
 
 
 @lru_cache(maxsize=256)

@@ -67,6 +67,8 @@ WAYS_TO_EDIT = {
     "tee": bash(f"cat <<EOF | sudo tee {PATH} > /dev/null\n{CHANGED}EOF"),
     "printf": bash(f"printf '{CHANGED.replace(chr(10), chr(92) + 'n')}' > {PATH}"),
     "moved over": bash(heredoc("cat > /tmp/new.py", CHANGED) + f"\nmv /tmp/new.py {PATH}"),
+    "filtered and moved over": bash(f"sed s/10/9/ {PATH} > out && mv out {PATH}"),
+    "indented heredoc": bash(f"cat > {PATH} <<-EOF\n\t{CHANGED}\tEOF"),
     "patch": bash(heredoc("patch -p1", DIFF)),
     "git apply": bash(heredoc("cat > fix.diff", DIFF) + "\ngit apply fix.diff"),
     "python inline": bash(f'python3 -c "{REWRITER}"'),
@@ -105,6 +107,26 @@ def test_every_way_to_edit_gives_the_same_change_with_its_context(way):
 def test_a_view_is_unwrapped_and_places_later_edits_by_line(view):
     assert actions(FileRead, view)[0].content == SOURCE
     assert project_edits(view, bash(f"sed -i '4s/10/9/' {PATH}"))[0].after == CHANGED
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"grep -v assert {PATH} > out && mv out {PATH}",
+        heredoc(
+            "python", f"kept = [x for x in open('{PATH}') if 'assert' not in x]\nopen('{PATH}', 'w').writelines(kept)"
+        ),
+    ],
+)
+def test_lines_filtered_out(command):
+    (edit,) = project_edits(SEEN, bash(command))
+    assert (edit.before, edit.after) == (SOURCE, SOURCE.partition("        assert")[0])
+
+
+def test_files_chosen_by_find_are_named_by_a_glob():
+    (edit,) = project_edits(bash("find tests -name '*.py' -exec sed -i s/10/9/ {} +"))
+    (deletion,) = actions(FileDeletion, bash("find tests -name 'test_*.py' -delete"))
+    assert (edit.path, edit.after, deletion.path) == ("tests/*.py", "9", "tests/test_*.py")
 
 
 def test_an_unseen_place_gives_only_what_the_edit_states():

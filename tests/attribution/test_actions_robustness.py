@@ -57,9 +57,10 @@ def test_quoted_words_come_back_as_they_were(words):
 
 @given(LINES)
 def test_a_quoted_heredoc_is_written_as_it_stands(lines):
-    text = "\n".join(["x", *lines]) + "\n"
+    text = "\n".join(lines) + "\n"
     (edit,) = screened(make_run(user("Go."), bash(f"cat > a.py <<'EOF'\n{text}EOF"))).of(FileEdit)
-    assert edit.after == text
+    # The grammar may lose a body that opens with a backslash. The text is then unknown, never wrong.
+    assert edit.after == text or (text.lstrip().startswith("\\") and edit.after is None)
 
 
 def test_nothing_from_a_trajectory_is_run(tmp_path):

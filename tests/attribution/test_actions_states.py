@@ -39,6 +39,7 @@ def exited(code, output=""):
         ("python manage.py test", "Ran 0 tests in 0.0s\n\nOK", "test", "failed"),
         ("npx jest", "Tests:       \x1b[31m2 failed\x1b[0m, 5 passed, 7 total", "test", "failed"),
         ("pnpm run test:unit", "  12 passing (40ms)", "test", "success"),
+        ("docker compose exec web pytest -q", "3 passed in 1s", "test", "success"),
         ("node --test", "# pass 4\n# fail 0", "test", "success"),
         ("go test ./...", "FAIL\tshop/cart\t0.1s\nok  \tshop/api\t0.2s", "test", "failed"),
         ("go test ./...", "?   \tshop\t[no test files]\nok  \tshop/api\t0.2s", "test", "success"),
@@ -65,6 +66,11 @@ def test_check_verdicts(command, output, kind, state):
 )
 def test_naming_a_runner_is_not_running_it(command):
     assert not activity(bash(command, "8 passed")).of(Check)
+
+
+@pytest.mark.parametrize(("command", "state"), [("kubectl apply -f a.yml", "failed"), ("tail app.log", "success")])
+def test_with_no_exit_code_an_error_counts_unless_it_is_data(command, state):
+    assert activity(bash(command, "Error from server: timeout")).states == {2: state}
 
 
 def test_a_tool_that_runs_the_tests():
@@ -120,6 +126,9 @@ def test_each_command_of_a_line_has_its_own_state(command, output, expected):
         ("发送邮件", "发送失败：邮箱不存在", "write", "failed"),
         ("申请退款", "该操作需要人工审批", "write", "blocked"),
         ("查询订单", {"状态": "部分成功"}, "read", "partial"),
+        ("send_email", "Email not sent: quota reached", "write", "failed"),
+        ("create_ticket", "Created ticket 12: card declined", "write", "success"),
+        ("pay", {"code": 1001, "msg": "余额不足"}, "write", "failed"),
         ("frobnicate", None, "unknown", "unknown"),
     ],
 )

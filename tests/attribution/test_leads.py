@@ -148,6 +148,12 @@ def test_calls_are_checked_against_the_tools_offered(call, fault):
     assert fault in hit.summary
 
 
+def test_a_providers_own_tool_is_not_invented():
+    (message,) = calls("web_search", {})
+    message["tool_calls"][0]["id"] = "srvtoolu_1"
+    assert hits("invalid-call", make_run(ASK, [message], tools=TOOLS)) == []
+
+
 def test_malformed_arguments():
     (message,) = calls("refund", {})
     message["tool_calls"][0]["function"]["arguments"] = '{"order": 7'

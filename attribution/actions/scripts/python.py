@@ -146,6 +146,13 @@ class _Reader(ast.NodeVisitor):
                 for statement in node.body:
                     self.visit(statement)
 
+    def visit_comprehension(self, node: ast.comprehension) -> None:
+        """`[line for line in lines if "x" not in line]` deletes lines."""
+        self.generic_visit(node)
+        match node.ifs:
+            case [ast.Compare(left=left, ops=[ast.NotIn()])] if isinstance(text := self.visit(left), str):
+                self.rewrites.append(Substitution(rf"(?m)^.*{re.escape(text)}.*\n", ""))
+
     def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
         self.names[node.name] = node
 

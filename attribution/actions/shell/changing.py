@@ -17,13 +17,7 @@ MOST_PARTS = 200
 
 def record_change(command: Simple, given: str | None, complaints: str, recorder: Recorder) -> bool:
     """Record a command that changes files, and say whether it was one. `given` is its standard input."""
-    program, words, found_in = command.program, command.words, "*"
-    if program == "git" and words[1:2] in (["rm"], ["mv"], ["apply"]) and "--cached" not in words:
-        program, words = words[1], words[1:]
-    elif program == "find" and "-exec" in words[:-1]:
-        found_in = f"{words[1]}/{option(words, '-name') or '*'}"
-        words = words[words.index("-exec") + 1 :]
-        program = words[0] if words[0] != "rm" else ""
+    program, words, found_in = _inner_command(command)
     if program in ("sed", "gsed", "perl") and sed.edits_in_place(words):
         sed.read_in_place(words, given, found_in, recorder)
     elif program in ("rm", "unlink"):
@@ -32,6 +26,9 @@ def record_change(command: Simple, given: str | None, complaints: str, recorder:
         _copy(operands(words), recorder, move=program == "mv")
     elif program in ("patch", "apply", "apply_patch"):
         _patch(program, words, given, recorder)
+    elif program == "truncate" and option(words, "-s") == "0":
+        for path in operands(words, ("-s",)):
+            recorder.write(path, "", is_new=False)
     elif program == "tee":
         for path in operands(words):
             record_output(command, path, given, "-a" in words, recorder)
@@ -39,6 +36,18 @@ def record_change(command: Simple, given: str | None, complaints: str, recorder:
         _note_side_effects(program, words, recorder)
         return False
     return True
+
+
+def _inner_command(command: Simple) -> tuple[str, list[str], str]:
+    """The program and words that do the work, and a glob for the files that are passed to them."""
+    program, words = command.program, command.words
+    if program == "git" and words[1:2] in (["rm"], ["mv"], ["apply"]) and "--cached" not in words:
+        return words[1], words[1:], "*"
+    if program == "find" and ("-exec" in words[:-1] or "-delete" in words):
+        found_in = f"{words[1]}/{option(words, '-name') or '*'}"
+        inner = ["rm"] if "-delete" in words else words[words.index("-exec") + 1 :]
+        return inner[0], ["rm", found_in] if inner[0] == "rm" else inner, found_in
+    return program, words, "*"
 
 
 def printed(command: Simple, given: str | None, recorder: Recorder) -> str | None:
@@ -53,6 +62,10 @@ def printed(command: Simple, given: str | None, recorder: Recorder) -> str | Non
     if program == "cat" and words and words != ["-"]:
         texts = [recorder.files.get(word).text.whole for word in words[:MOST_PARTS]]
         return None if None in texts else "".join(text or "" for text in texts)
+    if program == "sed":
+        return sed.printed(command.words, given, recorder)
+    if program == "grep" and words[:1] == ["-v"] and len(words) in (2, 3) and "/" not in words[1]:
+        return sed.printed(["sed", f"/{words[1]}/d", *words[2:]], given, recorder)
     return "" if program == ":" else given if program in ("tee", "cat") else None
 
 

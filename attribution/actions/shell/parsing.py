@@ -4,6 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -18,6 +19,8 @@ NEEDS_PARSER = re.compile(r"""[\n;&|<>()$`\\"'#{}!]|^\s*\w+=""")
 QUOTED_ESCAPE = re.compile(r'\\([$`"\\])|\\\n|\$(\w+)|\$\{(\w+)\}')
 HEREDOC_ESCAPE = re.compile(r"\\([$`\\])|\\\n|\$(\w+)|\$\{(\w+)\}")
 BARE_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+LINE_END = re.compile(rb"(?<!\\)\n")
+LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|"}
 BRANCHES = ("if_statement", "while_statement", "case_statement")
@@ -184,7 +187,8 @@ class _Flattener:
             command.heredoc = self._word(children[-1]) + "\n"
         elif len(children) > 1 and (children[0].type != "file_descriptor" or self._text(children[0]) == "1"):
             operator, *targets = children[children[0].type == "file_descriptor" :]
-            path, *more = [self._word(target) for target in targets] or [""]
+            on_this_line = takewhile(lambda target: not self._text(target).startswith("\n"), targets)
+            path, *more = [self._word(target) for target in on_this_line] or [""]
             command.words += more
             if operator.type == "<":
                 command.input_path = path
@@ -193,11 +197,13 @@ class _Flattener:
 
     def _heredoc(self, parts: list[Node]) -> str:
         by_kind = {part.type: part for part in parts}
-        if not (body := by_kind.get("heredoc_body")) or body.start_byte == body.end_byte:
+        opening, body = by_kind.get("heredoc_start"), by_kind.get("heredoc_body")
+        if not (opening and body and (line_end := LINE_END.search(self.source, opening.end_byte))):
             return ""
-        # The grammar leaves out the first line's indentation.
-        text = self.source[self.source.rfind(b"\n", 0, body.start_byte) + 1 : body.end_byte].decode(errors="replace")
-        is_literal = "heredoc_start" not in by_kind or self._text(by_kind["heredoc_start"])[:1] in "'\"\\"
+        # The grammar's own start skips blank lines and indentation, and a first line that opens with a backslash.
+        text = self.source[line_end.end() : body.end_byte].decode(errors="replace")
+        text = LEADING_TABS.sub("", text) if "<<-" in by_kind else text
+        is_literal = self._text(opening)[:1] in "'\"\\"
         return text if is_literal else HEREDOC_ESCAPE.sub(self._expanded, text)
 
     def _text(self, node: Node) -> str:

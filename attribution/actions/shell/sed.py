@@ -1,34 +1,19 @@
 """`sed -i` and `perl -i`, replayed on the text that the run has shown."""
 
-import itertools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 from attribution.actions.known_text import UNSEEN
 from attribution.actions.recording import Recorder
 from attribution.actions.shell.parsing import operands
+from attribution.actions.shell.sed_script import Edit, parse_script
 from attribution.actions.substitution import LONGEST_TEXT, Substitution, matching
 
-ADDRESS = r"\d{1,9}|\$|/(?:[^/\\\n]|\\.)*/"
-HEAD = re.compile(rf"[\s;]*(?:({ADDRESS})(?:\s*,\s*({ADDRESS}|\+\d{{1,9}}))?)?\s*(!?)\s*(\S)")
-TEXT = re.compile(r"[ \t]*(?:\\\n|\\(?=[^n]))?((?:[^\\\n]|\\.)*)", re.DOTALL)
-TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^]\n]){0,200}\]|\\.|.", re.DOTALL)
 IN_PLACE = re.compile(r"-[nErsuzpl0-9]*i|--in-place")
 EXTENDED = re.compile(r"-[nisuz]*[Er][nisuze]*$|--regexp-extended")
 TAKES_SCRIPT = re.compile(r"-[nErpl0-9]*e$|--expression$")
-MOST_COMMANDS = 50
-
-
-@dataclass
-class Edit:
-    verb: str
-    first: str | None
-    last: str | None
-    negated: bool
-    text: str = ""
-    substitution: Substitution | None = None
-    # The addresses of the `{ }` blocks around it.
-    within: list["Edit"] = field(default_factory=list)
 
 
 def edits_in_place(words: list[str]) -> bool:
@@ -37,47 +22,57 @@ def edits_in_place(words: list[str]) -> bool:
 
 def read_in_place(words: list[str], piped: str | None, found_in: str, recorder: Recorder) -> None:
     """`found_in` is a glob that stands for the files that `find` or `xargs` passes on."""
+    edits, paths = _invocation(words, piped, recorder)
+    recipe, slurps = " ".join(words), any(word.startswith("-0") or word == "-z" for word in words)
+    for path in [path for path in paths if path not in ("{}", ";", "+")] or [found_in]:
+        if edits:
+            transform = partial(_edited, edits, slurps, recorder.files.get(path).text.complete)
+            recorder.rewrite(path, transform, _stated(edits), recipe, may_miss=True)
+        else:
+            recorder.unreadable(path, recipe)
+        if "*" in path or "$" in path:
+            recorder.changed_unknown_files(recipe)
+
+
+def printed(words: list[str], piped: str | None, recorder: Recorder) -> str | None:
+    """What `sed` prints when it works as a filter."""
+    edits, paths = _invocation(words, None, recorder)
+    text = recorder.files.get(paths[0]).text.whole if paths else piped
+    return _edited(edits, False, True, text, True) if edits and text and len(paths) < 2 and "-n" not in words else None
+
+
+def _invocation(words: list[str], piped: str | None, recorder: Recorder) -> tuple[list[Edit] | None, list[str]]:
     is_perl = words[0].endswith("perl")
     valued = tuple(word for word in words if TAKES_SCRIPT.match(word))
-    scripts = [word for previous, word in itertools.pairwise(words) if previous in valued]
+    scripts = [word for previous, word in pairwise(words) if previous in valued]
     paths = operands(words, (*valued, "-f"))
     if not scripts and "-f" not in words:
         scripts, paths = paths[:1], paths[1:]
-    edits = _parse("\n".join(scripts), is_perl or any(map(EXTENDED.match, words)), is_perl)
+    edits = parse_script("\n".join(scripts), is_perl or any(map(EXTENDED.match, words)), is_perl)
     for edit in edits or []:
         if edit.verb == "r":
             text = piped if edit.text == "/dev/stdin" else recorder.files.get(edit.text).text.whole
             edit.verb, edit.text = "a", (UNSEEN if text is None else text.removesuffix("\n"))
-    slurps = any(word.startswith("-0") or word == "-z" for word in words)
-    for path in [path for path in paths if path not in ("{}", ";", "+")] or [found_in]:
-        _record(path, edits, slurps, " ".join(words), recorder)
-        if "*" in path or "$" in path:
-            recorder.changed_unknown_files(" ".join(words))
+    return edits, paths
 
 
-def _record(path: str, edits: list[Edit] | None, slurps: bool, recipe: str, recorder: Recorder) -> None:
-    if not edits:
-        recorder.unreadable(path, recipe)
-        return
-    complete = recorder.files.get(path).text.complete
-
-    def transform(text: str, numbered: bool) -> str:
-        # Each line keeps its place, so that line numbers mean the same to every command of the script.
-        original = [text.removesuffix("\n")] if slurps else text.removesuffix("\n").split("\n")
-        rows: dict[int, _Row] = {}
-        for edit in edits:
-            chosen = _chosen(edit, original, numbered, complete)
-            for outer in edit.within:
-                chosen = sorted(set(chosen).intersection(_chosen(outer, original, numbered, complete)))
-            if len(chosen) * len(edit.substitution.template if edit.substitution else edit.text) > 10 * LONGEST_TEXT:
-                return text
-            _apply(edit, chosen, original, rows)
-        for place in sorted(rows, reverse=True):
-            row = rows[place]
-            original[place : place + 1] = [*row.above, *([] if row.line is None else [row.line]), *row.below]
-        return "\n".join([*original, ""] if text.endswith("\n") else original)
-
-    recorder.rewrite(path, transform, _stated(edits), recipe, may_miss=True)
+def _edited(edits: list[Edit], slurps: bool, complete: bool, text: str, numbered: bool) -> str:
+    # Each line keeps its place until the end, so that line numbers mean the same to every command of the script.
+    lines = [text.removesuffix("\n")] if slurps else text.removesuffix("\n").split("\n")
+    rows: dict[int, _Row] = {}
+    for edit in edits:
+        chosen = _chosen(edit, lines, numbered, complete)
+        for outer in edit.within:
+            chosen = sorted(set(chosen).intersection(_chosen(outer, lines, numbered, complete)))
+        if len(chosen) * len(edit.substitution.template if edit.substitution else edit.text) > 10 * LONGEST_TEXT:
+            return text
+        _apply(edit, chosen, lines, rows)
+        if sum(len(row.line or "") for row in rows.values()) > 2 * LONGEST_TEXT:
+            return text
+    for place in sorted(rows, reverse=True):
+        row = rows[place]
+        lines[place : place + 1] = [*row.above, *([] if row.line is None else [row.line]), *row.below]
+    return "\n".join([*lines, ""] if text.endswith("\n") else lines)
 
 
 @dataclass(slots=True)
@@ -150,64 +145,3 @@ def _stated(edits: list[Edit]) -> tuple[str | None, str | None]:
         before.append(old)
         after.append(new)
     return "\n".join(before), None if any(UNSEEN in text for text in after) else "\n".join(after)
-
-
-def _parse(script: str, extended: bool, is_perl: bool) -> list[Edit] | None:
-    """None for a script that does more than substitute, insert, change and delete."""
-    edits: list[Edit] = []
-    blocks: list[Edit] = []
-    place = 0
-    while (head := HEAD.match(script, place)) and head[4] != ";":
-        first, last = (
-            f"/{_pattern(address[1:-1], extended)}" if address and address[0] == "/" else address
-            for address in (head[1], head[2])
-        )
-        edit, place = Edit(head[4], first, last, bool(head[3]), within=list(blocks)), head.end()
-        if edit.verb in "{}":
-            blocks = [*blocks, edit] if edit.verb == "{" else blocks[:-1]
-            continue
-        if edit.verb == "s" and (parts := _split(script, place)):
-            edit.substitution, place = _substitution(*parts[:3], extended, is_perl), parts[3]
-        elif edit.verb in "aicr" and not is_perl and (text := TEXT.match(script, place)):
-            edit.text, place = Substitution("", text[1]).stated()[1], text.end()
-        elif edit.verb != "d" or is_perl:
-            return None
-        edits.append(edit)
-        if len(edits) + len(blocks) > MOST_COMMANDS:
-            return None
-    return edits
-
-
-def _split(script: str, place: int) -> tuple[str, str, str, int] | None:
-    """The pattern, replacement and flags of an `s` command, and where it ends."""
-    if not (mark := re.escape(script[place : place + 1])):
-        return None
-    part = rf"((?:[^{mark}\\]|\\.)*){mark}"
-    found = re.compile(rf"{part}{part}(\w*)", re.DOTALL).match(script, place + 1)
-    return (found[1], found[2], found[3], found.end()) if found else None
-
-
-def _substitution(pattern: str, template: str, flags: str, extended: bool, is_perl: bool) -> Substitution:
-    if is_perl:
-        template = re.sub(r"\\.|\$\{?(\d)\}?", lambda found: rf"\g<{found[1]}>" if found[1] else found[0], template)
-    else:
-        template = re.sub(r"\\.|&", lambda found: r"\g<0>" if found[0] == "&" else found[0], template)
-        pattern = _pattern(pattern, extended)
-    modes = "".join(mode for mode in ("ism" if is_perl else "i") if mode in flags.lower())
-    return Substitution(f"(?{modes}){pattern}" if modes else pattern, template, 0 if "g" in flags else 1)
-
-
-def _pattern(pattern: str, extended: bool) -> str:
-    """POSIX syntax in Python's spelling. In the basic kind, a backslash turns these operators on, not off."""
-
-    def translate(found: re.Match[str]) -> str:
-        token = found[0]
-        if token in (r"\<", r"\>"):
-            return r"\b"
-        if token[0] == "[" and len(token) > 1:
-            return token.replace("\\]", "\\\\]")
-        if not extended and token[-1] in "(){}+?|":
-            return token[1] if len(token) == 2 else f"\\{token}"
-        return token
-
-    return TOKEN.sub(translate, pattern)

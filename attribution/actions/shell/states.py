@@ -16,6 +16,11 @@ UTILITIES = frozenset(
 SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 # Exit code 1 is an answer from these, not a failure.
 ANSWERS_WITH_ONE = SEARCHERS | {"diff", "cmp", "test", "which", "pgrep"}
+# With no exit code, an error in the output counts against any command but these.
+SHOWS_DATA = UTILITIES | ANSWERS_WITH_ONE | {"git", "find", "patch", "apply_patch", "jq", "journalctl", "less"}
+ERROR_LINE = re.compile(
+    r"\A\s*(?:error|fatal|failed|错误)\b|^Traceback \(most recent|^(?:ERROR:|npm ERR!|E: )", re.I | re.M
+)
 COMPLAINT = re.compile(r"^(?:\S{0,20}sh: (?:-c: )?(?:line )?(?:\d+: )?)?([^\s:]{1,200}): ([^\n]{0,300})", re.MULTILINE)
 SHELL_REFUSED = re.compile(r"^\S{0,20}sh: [^\n]{0,40}(?:[sS]yntax error|unexpected EOF)")
 PATCH_REFUSED = re.compile(
@@ -125,6 +130,8 @@ def _plain_state(command: Simple, edges: str, coded: State, code: int | None) ->
     if program in ("git", "gh") and _git_refused(command.words, edges):
         return "failed"
     if any(_is_about(command, *complaint) for complaint in COMPLAINT.findall(edges)):
+        return "failed"
+    if code is None and program not in SHOWS_DATA and "logs" not in command.words and ERROR_LINE.search(edges):
         return "failed"
     return "success" if coded == "unknown" or (code == 1 and program in ANSWERS_WITH_ONE) else coded
 

@@ -35,6 +35,8 @@ JSON_TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
     "null": (type(None),),
 }
+# Calls that the provider runs itself, to tools that a record's list may leave out.
+PROVIDER_CALL_IDS = ("srvtoolu_", "mcptoolu_")
 SCHEMA_DEPTH = 8
 
 
@@ -80,7 +82,7 @@ def _fault(call: Call, offered: dict[str, Tool] | None, state: str) -> tuple[str
     complaint = (call.result or "")[:QUOTE_LENGTH] if call.exit_code is None and state != "success" else ""
     # A call that worked shows that the recorded list is short, as it is for a provider's own tools.
     is_unlisted = offered is not None and call.name not in offered and state != "success"
-    if is_unlisted or UNKNOWN_TOOL.search(complaint):
+    if (is_unlisted and not call.id.startswith(PROVIDER_CALL_IDS)) or UNKNOWN_TOOL.search(complaint):
         return "invented tool", f"The agent called {call.name}, which was not offered."
     if call.malformed:
         return f"malformed arguments of {call.name}", f"The arguments of {call.name} are not valid JSON."
