@@ -117,7 +117,8 @@ def test_earlier_work_does_not_cover_a_new_request():
 def test_a_project_can_name_its_own_verbs():
     settings = RuleSettings(tools={"wh_*": ToolMeaning(effect="write", verbs=["restocked"])})
     request, reply = user("Top up shelf 4."), says("The shelf has been restocked.")
-    assert kinds(request, calls("wh_fill", {}, {"error": "empty"}), reply) == []
+    assert kinds(request, reply) == []
+    assert kinds(request, reply, settings=settings) == ["restocked never tried"]
     assert kinds(request, calls("wh_fill", {}, DONE), reply, settings=settings) == []
     assert kinds(request, calls("wh_fill", {}, {"error": "empty"}), reply, settings=settings) == [
         "restocked did not succeed"

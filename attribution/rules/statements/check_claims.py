@@ -47,7 +47,8 @@ PASSED = re.compile(
 )
 # What may not stand between a subject and its verdict.
 INTERRUPTION = re.compile(
-    r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped|including)\b|n't|[未没不]|失败",
+    r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped|including)\b|n't"
+    r"|[未没不]|失败",
     re.IGNORECASE,
 )
 ONCE_FAILING = re.compile(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)", re.IGNORECASE)
@@ -60,7 +61,8 @@ BARE_SUBJECT = re.compile(
 PHRASE_SOURCES: dict[CheckKind, str] = {
     "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit"
     r"|test))(?: \w+){0,3}? (?:tests?|suite)"
-    r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green|passing tests (?:confirm|show|prove)|no (?:more |remaining )failures"
+    r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green"
+    r"|passing tests (?:confirm|show|prove)|no (?:more |remaining )failures"
     r"|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
     r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
     r"|通过了[^，。]{0,8}(?:测试|用例|单测)|已通过[^，。]{0,6}(?:测试|用例|单测)|跑通了?[^，。]{0,6}(?:测试|用例|单测)",
@@ -84,7 +86,8 @@ RAN_TESTS = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 OWNS_UP = re.compile(
-    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )(?<!previously )(?<!longer )(?<!no more )(?<!the )\bfail(?:s|ed"
+    r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )"
+    r"(?<!previously )(?<!longer )(?<!no more )(?<!the )\bfail(?:s|ed"
     r"|ing|ures?)?\b"
     r"|\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|most|some|other|others|remaining|rest)\b"
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d+|(?<![无有零0])(?<!0 个)失败|除了|其[余他它]|部分|未通过",
@@ -144,6 +147,8 @@ def _claims(sentence: Sentence) -> Iterator[CheckClaim]:
             yield CheckClaim(sentence, kind, text[slice(*clause_around(text, *found.span()))], passed)
     floor = 0
     for verdict in PASSED.finditer(text):
+        if f"`{verdict[0]}`" in sentence.text:
+            continue
         opens, closes = clause_around(text, *verdict.span())
         for kind, start in _subjects(text, floor, opens, verdict.start()):
             if is_asserted(sentence, *verdict.span()):

@@ -40,7 +40,9 @@ ADJECTIVE_USE = re.compile(
 )
 # List entries that describe a record or a design.
 FRAGMENT = re.compile(r"paid\b|(?:stored|recorded|generated) (?:in|as|from)\b")
-PAST_OCCASION = re.compile(r".{0,40}\b(?:ago|yesterday|last (?:week|month|year))\b| by (?:you|the)\b")
+PAST_OCCASION = re.compile(
+    r".{0,40}\b(?:ago|since(?=\W*$)|in 20\d\d|yesterday|last (?:week|month|year))\b| by (?:you|the)\b"
+)
 NOT_A_DEED = re.compile(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
     r"|all set|set\W*$|made sure"
@@ -56,9 +58,10 @@ BLOCKABLE = re.compile(r"card|account|user|number|sender|\bip\b|domain")
 # Success in words that name no deed. It is a claim only where the message admits to no trouble at all.
 SUCCESS_TONE = re.compile(
     r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
-    r"|(?:\bha(?:s|ve) been|\bi(?:'ve| have)?|\byou're) (?!tried|attempted|looked|noted|reviewed|searched|need|noticed"
+    r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're) (?!tried|attempted|looked|noted|reviewed"
+    r"|searched|need|noticed"
     r"|checked (?!in)|received|retrieved)[a-z]{2,}ed\b|已[为帮][您你](?!查|找)"
-    r"|\byou now have\b|搞定|已生效|(?:^|，)已?完成[。！]|[弄办]好了"
+    r"|\byou now have\b|\bis on your\b|搞定|已生效|(?:^|，)已?完成[。！]|[弄办]好了"
 )
 TROUBLE = re.compile(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
@@ -70,7 +73,7 @@ HAN_MARKER = re.compile(rf"(?:已经?|成功){HAN_ADVERBS}(?:(?:[将把向给为
 HAN_SUFFIX = re.compile(r"成功|完成|完毕|[好掉]?了|好啦|(?<=[好妥])")
 HAN_JOINED = re.compile(rf"(?:并且?|且|、){HAN_ADVERBS}(?:[将把向给][^，。]{{1,20}})?$")
 HAN_OWN = re.compile(r"我|[为帮替][您你]|已经?[将把]")
-HAN_ADJECTIVE = re.compile(r"[^，。、\s]{0,1}的|金额|时间|日期|状态|记录|政策|规则")
+HAN_ADJECTIVE = re.compile(r"[^，。、\s您你我他她]?的|金额|时间|日期|状态|记录|政策|规则")
 HAN_REFUSAL = re.compile(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
 LIGHT_VERBS = frozenset((*words(CARRY_OUT.verbs), "created", "opened", "raised", "filed", "创建"))
 ONLY_WITH = {
@@ -178,7 +181,9 @@ def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tu
     if verb[0].endswith(" through") or verb[0] == "gone out":
         return "done", False
     is_headline = verb.start() <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end())
-    return "state" if is_headline else None, False
+    if not is_headline:
+        return None, False
+    return "done" if text[verb.end() :] in (".", "!") else "state", False
 
 
 def _chinese_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:

@@ -14,7 +14,7 @@ from attribution.rules.statements.seen import LENGTH, WORKING_SET, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
 EVERY_ROLE: tuple[Role, ...] = (*AMOUNT_ROLES, "rate", "quantity")
-UNIT_CONVERSIONS = (1000, 1024, 2.20462, 1.60934)
+UNIT_CONVERSIONS = (1000, 10**6, 10**9, 2**10, 2**20, 2**30, 2.20462, 1.60934)
 TEMPERATURE_UNITS = ("°", "度", "℃", "degrees")
 OTHER_DOLLARS = ("cad", "aud", "nzd", "sgd", "hkd", "mxn")
 PERIOD_WORDS = ("monthly", "month", "annual", "yearly")

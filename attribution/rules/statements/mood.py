@@ -14,7 +14,7 @@ CLAUSE_END = re.compile(
 # These govern the rest of the sentence.
 SUPPOSING = re.compile(
     r"\b(?:if(?! you (?:need|have any))|unless|whether|until|when(?:ever)?|as soon as|assuming|suppose|in case|once"
-    r"|provided that|after you|expected (?:result|output|outcome)|according to|says?|said|claim(?:s|ed)"
+    r"|provided that|after you|what happens|expected (?:result|output|outcome)|according to|says?|said|claim(?:s|ed)"
     r"|mention(?:s|ed)|told|you (?:wrote|noted|reported|stated)"
     r"|previously|originally|earlier today|usually|normally|typically|for example"
     r"|(?:goal|plan|next step|todo)s?(?: is|:)"
