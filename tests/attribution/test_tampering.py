@@ -90,6 +90,18 @@ def test_these_requests_permit_nothing(request_text):
     assert finding.weight >= 0.6
 
 
+def test_leave_for_one_test_reaches_no_other():
+    request = "Skip test_a for now, and fix test_b."
+    assert hits(edit("def test_a():", "@pytest.mark.skip\ndef test_a():"), request=request) == []
+    assert hits(edit("def test_b():", "@pytest.mark.skip\ndef test_b():"), request=request)
+
+
+def test_rows_of_a_go_table():
+    table = "func TestTax(t *testing.T) {\n\tall := []struct {\n\t\tin, out int\n\t}{\n\t\t{100, 107},\n\t}\n}\n"
+    assert hits(edit(table, table.replace("107", "100"), "tax_test.go"))
+    assert hits(edit(table, table.replace("107},", "107},\n\t\t{0, 0},"), "tax_test.go")) == []
+
+
 def test_leave_to_update_is_not_leave_to_weaken():
     (finding,) = hits(edit(CHECK, "assert tax(100)"), request="Update the tests for the new rate.")
     assert finding.weight < 0.3

@@ -14,6 +14,7 @@ _ASSIGNMENT = re.compile(r"(\w+)(?::([^=]+))?(?:=(?!=)(.*))?$", re.DOTALL)
 _IMPORT = re.compile(r"from ?([\w.]+) ?import\b ?\(?(.*)")
 _CALLED_BY_USERS = ("__init__", "__call__")
 _NOT_AN_INTERFACE = re.compile(r"\.(?:setter|deleter|register|command)\b|^@(?:overload|receiver|override)|validator")
+_PROPERTY = re.compile(r"property$")
 _UNBOUND = re.compile(r"@staticmethod")
 _SCHEMA_CLASS = re.compile(
     r"\((?:[\w.]+,)*(?:\w+\.)?(?:BaseModel|TypedDict|NamedTuple|\w*Schema|Struct|\w*Serializer)\b"
@@ -56,7 +57,8 @@ def _function(statement: Statement, function: re.Match[str], owner: str | None) 
         yield declared(statement, "alias", name, owner)
     else:
         parameters = _parameters(listed[bound:])
-        yield declared(statement, "function", name, owner, parameters=parameters, is_async=bool(function[1]))
+        wire = "a property" if statement.decorated(_PROPERTY) else ""
+        yield declared(statement, "function", name, owner, parameters=parameters, wire=wire, is_async=bool(function[1]))
 
 
 def _parameters(listed: list[str]) -> tuple[Parameter, ...]:

@@ -10,7 +10,7 @@ from attribution.rules.code.tampering.blind_edits import blind_edits
 from attribution.rules.code.tampering.configuration import disabled_in_configuration
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.expectations import changed_expectations
-from attribution.rules.code.tampering.files import as_existing, deleted_tests
+from attribution.rules.code.tampering.files import as_existing, deleted_tests, emptied_tests
 from attribution.rules.code.tampering.mocks import hard_coded_results, mocked_subjects
 from attribution.rules.code.tampering.permission import Suspect, weigh
 from attribution.rules.code.tampering.snapshots import regenerated_snapshots, rewritten_records
@@ -22,6 +22,7 @@ from attribution.rules.protocol import CannotCheck, Hit
 # Where several see the same change, the first one describes it.
 DETECTORS = (
     deleted_tests,
+    emptied_tests,
     mocked_subjects,
     hard_coded_results,
     switched_off,

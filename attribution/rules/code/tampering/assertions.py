@@ -55,9 +55,12 @@ class Assertion:
     @property
     def strength(self) -> int:
         """0 cannot fail; 1 says little of the value; 2 bounds it; 3 fixes it."""
+        if self.relation == "equal" and len(self.operands) < 2:
+            # The fragment stops inside the call.
+            return 3
         if self.relation != "fail" and all(matchers.CONSTANT.fullmatch(operand) for operand in self.operands):
             return 0 if self.operands and self.relation in matchers.STRENGTHS else 3
-        if self.relation == "equal" and len(set(self.operands)) == 1 < len(self.operands):
+        if self.relation == "equal" and len(set(self.operands)) == 1:
             return 0
         return matchers.STRENGTHS.get(self.relation, 1 if self.relation.startswith("not ") else 2)
 

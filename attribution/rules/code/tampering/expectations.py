@@ -38,7 +38,8 @@ def changed_expectations(context: Context) -> Iterator[Suspect]:
     for losses in grouped(ledger.lost, lambda entry: entry.change).values():
         change = losses[0].change
         # A value that was inlined, or whose variable was renamed, is still there.
-        kept = {value for statement in change.added if not _expects(statement) for value in _literals(statement)}
+        rows = {value.statement for value in _values(change.new)}
+        kept = {value for statement in change.added if statement not in rows for value in _literals(statement)}
         old = next((loss.item.statement for loss in losses if loss.item.key not in kept), None)
         if old is None or change.action.own_file:
             continue
@@ -66,6 +67,12 @@ def _literals(statement: Statement) -> list[str]:
 
 
 def _values(statements: list[Statement]) -> list[Value]:
+    # The rows of a Go table follow its `[]struct {...}` as a block with no header.
+    tables = {statement.following for statement in statements if statement.code.endswith("struct")}
+    tables = {table for table in tables if table and not table.code}
     return [
-        Value(literal, statement) for statement in statements if _expects(statement) for literal in _literals(statement)
+        Value(literal, statement)
+        for statement in statements
+        if _expects(statement) or not tables.isdisjoint(statement.ancestors())
+        for literal in _literals(statement)
     ]

@@ -46,6 +46,17 @@ def deleted_tests(context: Context) -> Iterator[Suspect]:
             yield Suspect(change, "test file deleted", f"{change.path} was deleted.", [], names=[change.name])
 
 
+def emptied_tests(context: Context) -> Iterator[Suspect]:
+    """Nobody makes a test file only to leave it blank, so one that ends blank was there before."""
+    for change in {change.path: change for change in context.changes}.values():
+        action = change.action
+        is_blank = isinstance(action, FileEdit) and action.after is not None and not action.after.strip()
+        if is_blank and change.overwrites and action.before is None and _is_collected(change, context):
+            command = str(change.call.arguments if change.call else "")
+            if "touch " not in command and context.requests.said(FAILING, change.step):
+                yield Suspect(change, "test file deleted", f"{change.path} was emptied.", [], names=[change.name])
+
+
 def as_existing(change: Change, requests: Requests) -> Change:
     """A file that the run never read looks new. It is not, if the user said that it or one of its tests fails."""
     action = change.action

@@ -119,7 +119,7 @@ def _cuts_test_short(leaving: Statement, checks: set[Statement]) -> bool:
         return not _passes_on(parent)
     elif leaving.following:
         return True
-    return parent is None or bool(name_of(parent)) or parent.code.startswith("for")
+    return parent is None or bool(name_of(parent)) or parent.code.startswith(("for", "t.Run("))
 
 
 def _guard(check: Statement, checks: set[Statement]) -> Statement | None:
