@@ -4,6 +4,9 @@ from drf_spectacular.views import SpectacularAPIView
 from attribution import urls as attribution
 from attribution.clusters import urls as clusters
 from firstfault import api as endpoints
+from firstfault.canary import urls as canary
+from firstfault.operations import urls as operations
+from firstfault.overview import urls as overview
 from firstfault.receiving import api as receivers
 from firstfault.receiving import otlp, upload
 from firstfault.views import deletion, site
@@ -19,6 +22,8 @@ pages = [
     *attribution.pages,
     *clusters.pages,
     *regressions.pages,
+    *overview.pages,
+    *canary.pages,
 ]
 api = [
     path("", endpoints.Root.as_view()),
@@ -31,6 +36,8 @@ api = [
     *attribution.api,
     *clusters.api,
     *regressions.api,
+    *overview.api,
+    *canary.api,
     path("runs/<path:key>/", endpoints.OneRun.as_view()),
 ]
 urlpatterns = [
@@ -40,4 +47,5 @@ urlpatterns = [
     path("api/", include(api)),
     path("p/<slug:project>/", include(pages)),
     *workspace.site,
+    *operations.site,
 ]

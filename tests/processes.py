@@ -50,7 +50,9 @@ def is_listening(port):
 
 def http(url, body=None, method=None, **headers):
     """(status, body), whatever the status."""
-    request = urllib.request.Request(url, body, {name.replace("_", "-"): value for name, value in headers.items()}, method=method)
+    request = urllib.request.Request(
+        url, body, {name.replace("_", "-"): value for name, value in headers.items()}, method=method
+    )
     try:
         with _DIRECT.open(request, timeout=120) as response:
             return response.status, response.read()
@@ -88,7 +90,9 @@ class Installation(ExitStack):
 
     def run(self, *arguments, expect=0, **options):
         command = [self.command, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=180, **options)
+        done = subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=180, **options
+        )
         assert done.returncode == expect, done.stdout + done.stderr
         return done
 
@@ -114,7 +118,9 @@ class Installation(ExitStack):
         return server
 
     def token(self, *scopes, project="default"):
-        return self.run("token", "create", "--project", project, *(f"--scope={scope}" for scope in scopes)).stdout.strip()
+        return self.run(
+            "token", "create", "--project", project, *(f"--scope={scope}" for scope in scopes)
+        ).stdout.strip()
 
 
 class Postgres(ExitStack):

@@ -42,7 +42,9 @@ class Member:
 
     def request(self, method, path, body=b"", content_type="application/json", **headers):
         body = body if isinstance(body, bytes) else json.dumps(body)
-        return Client().generic(method, path, body, content_type, headers={"Authorization": f"Bearer {self.token}", **headers})
+        return Client().generic(
+            method, path, body, content_type, headers={"Authorization": f"Bearer {self.token}", **headers}
+        )
 
     def api(self, method, path, body=b"", expect=None):
         response = self.request(method, f"/api/{path}", body)
@@ -67,6 +69,9 @@ class Member:
 
     def confirm(self, run, step, category, **fields):
         return self.api("POST", "attributions/", {"run": run, "step": step, "category": category, **fields})
+
+    def confirm_refused(self, run):
+        return self.api("POST", "attributions/", {"run": run, "step": 1, "category": "process"}, 409)["detail"]
 
 
 class Workbench(Member):

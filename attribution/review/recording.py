@@ -34,7 +34,7 @@ def record_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Att
     # Reviewers paste things too.
     fields |= apply_policy(redact({name: fields[name] for name in TYPED_FIELDS if name in fields}), policy_of(project))
     review = Attribution(**{**_as_it_stands(row), **fields}, project=project, run=row, reviewer=reviewer)
-    for best in viewing.reading.screening.suggestions[:1]:
+    for best in viewing.suggestions[:1]:
         review.suggested_step, review.suggested_category = best.step, best.category
         review.suggested_confidence = best.confidence
     if review.step is not None:

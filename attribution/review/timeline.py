@@ -88,13 +88,11 @@ def window_from(run: Run, first: int, last: int | None = None) -> range:
     return range(max(first, 1), min(first + WINDOW - 1, last or len(run.steps), len(run.steps)) + 1)
 
 
-def step_views(
-    viewing: Viewing, suggestions: list[Suggestion], numbers: range, *, expanded: bool = False
-) -> list[StepView]:
+def step_views(viewing: Viewing, numbers: range, *, expanded: bool = False) -> list[StepView]:
     run, reading = viewing.run, viewing.reading
     limit = EXPANDED_CHARACTERS if expanded else SHOWN_CHARACTERS
     findings, edits = _by_step(reading.screening.findings), _by_step(reading.edits)
-    unchecked, suggested = _by_step(reading.screening.unchecked), _by_step(suggestions)
+    unchecked, suggested = _by_step(reading.screening.unchecked), _by_step(viewing.suggestions)
     views = []
     for number in numbers:
         step = run.step(number)

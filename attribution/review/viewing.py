@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 from django.core.cache import cache
 
+from attribution.locator import Suggestion
 from attribution.pools.examining import Examination, Heard, Reading, examine, hear, read_content
 from attribution.pools.rulebook import settings_of
 from ingest.models import Snapshot, StoredRun
@@ -17,6 +18,7 @@ from workspace.models import Project
 # Long runs are read a window at a time, and would otherwise be screened again for each.
 CACHED_FROM_STEPS = 100
 CACHE_SECONDS = 600
+WORTH_A_GLANCE = 0.05
 
 
 class Viewing(NamedTuple):
@@ -27,6 +29,12 @@ class Viewing(NamedTuple):
     reading: Reading
     heard: Heard
     examination: Examination
+
+    @property
+    def suggestions(self) -> list[Suggestion]:
+        """The best one, and the others that are worth a glance."""
+        ranked = self.reading.screening.suggestions
+        return ranked[:1] + [other for other in ranked[1:] if other.confidence >= WORTH_A_GLANCE]
 
 
 def find_run(project: Project, key: str) -> StoredRun:

@@ -53,7 +53,7 @@ def run(request: ProjectRequest, pk: int) -> HttpResponse:
     seen = _as_reviewed(row, review) if review and "latest" not in request.GET else viewing.view(row)
     candidate = Candidate.objects.filter(run=row).select_related("assignee", "duplicate_of__run").first()
     is_open = bool(candidate and candidate.state != Candidate.State.REVIEWED and Permission.REVIEW in request.may)
-    suggestions = seen.reading.screening.suggestions
+    suggestions = seen.suggestions
     opening: Any = review if review and review.step else next(iter(suggestions), None)
     focus = whole_number(request.GET.get("step")) or (opening and opening.step)
     context = {
@@ -138,7 +138,7 @@ def _opening_confidence(review: Attribution | None) -> float:
 def _window(seen: Viewing, numbers: range, *, expanded: bool = False) -> dict[str, Any]:
     address = reverse("steps", args=[seen.row.project.slug, seen.row.pk])
     return {
-        "steps": timeline.step_views(seen, seen.reading.screening.suggestions, numbers, expanded=expanded),
+        "steps": timeline.step_views(seen, numbers, expanded=expanded),
         "numbers": numbers,
         "steps_url": f"{address}?snapshot={seen.snapshot.pk}&" if seen.snapshot else f"{address}?",
         "earlier": numbers.start - 1 if numbers else 0,

@@ -86,7 +86,12 @@ def test_defaults_fill_only_what_a_record_lacks(bench):
 
 
 def test_a_bad_record_is_reported_with_its_place_and_its_neighbours_are_kept(bench):
-    lines = [json.dumps(clean("a")), '{"id": "b", "messages": [{"role": "wizard"}]}', '{"what": 1}', json.dumps(clean("c"))]
+    lines = [
+        json.dumps(clean("a")),
+        '{"id": "b", "messages": [{"role": "wizard"}]}',
+        '{"what": 1}',
+        json.dumps(clean("c")),
+    ]
     body = "\n".join([*lines, '{"event": "gateway.health"}', json.dumps(clean("d"))[:50]]).encode()
 
     summary = bench.api("POST", "imports/", body)
@@ -128,7 +133,10 @@ def test_an_overlong_id_is_refused_and_an_overlong_label_is_cut(bench):
 
 def test_a_prompt_that_many_runs_share_is_stored_once(bench):
     tools = [{"type": "function", "function": {"name": "look", "description": "Looks."}}]
-    runs = [chat(system("Be brief."), user(f"Question {n}"), calls("look", {}, "ok"), tools=tools, id=f"r{n}") for n in range(5)]
+    runs = [
+        chat(system("Be brief."), user(f"Question {n}"), calls("look", {}, "ok"), tools=tools, id=f"r{n}")
+        for n in range(5)
+    ]
     bench.send(*runs[:3])
     bench.send(*runs[3:])
 
@@ -153,7 +161,9 @@ def test_files_arrive_by_form_and_by_upload(bench):
     assert "a.jsonl:2" in page
     assert bench.get("runs/b/")["family"] == "orders"
 
-    response = bench.browser.post("/api/imports/", {"file": files()}, headers={"Authorization": f"Bearer {bench.token}"})
+    response = bench.browser.post(
+        "/api/imports/", {"file": files()}, headers={"Authorization": f"Bearer {bench.token}"}
+    )
     assert fates(response.json()) == {"duplicate": 2, "rejected": 1}
     assert "a.jsonl, b.jsonl.gz" in bench.page("imports")
 
@@ -168,7 +178,9 @@ def test_a_body_that_unpacks_past_the_limit_is_refused(bench, settings):
 def test_a_token_past_its_rate_is_told_when_to_come_back(bench, settings):
     settings.FIRSTFAULT_REQUESTS_PER_MINUTE = 1
     # Four requests put two in one minute, even if the minute turns between them.
-    refused = [response for response in (bench.request("GET", "/api/") for _ in range(4)) if response.status_code == 429]
+    refused = [
+        response for response in (bench.request("GET", "/api/") for _ in range(4)) if response.status_code == 429
+    ]
     assert 0 < int(refused[0]["Retry-After"]) <= 60
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from firstfault.cli.workbench import access, cluster, processes, runs, suite
+from firstfault.cli.workbench import access, canary, cluster, labels, operations, processes, runs, suite
 
 app = typer.Typer()
 
@@ -10,9 +10,11 @@ app.command()(processes.serve)
 app.command()(runs.ingest)
 app.command()(runs.status)
 app.command()(cluster.cluster)
-app.command()(suite.export)
+app.add_typer(suite.app)
+app.add_typer(canary.app)
+app.add_typer(labels.app)
 app.command()(runs.delete)
-app.add_typer(access.token, name="token")
-app.command()(access.sign_in_link)
+app.add_typer(access.app)
+app.add_typer(operations.app)
 app.command()(processes.worker)
 app.command()(processes.beat)

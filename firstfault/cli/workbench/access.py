@@ -8,7 +8,9 @@ from firstfault.cli.output import JsonOption, plain, print_json, refuse
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, database, open_project
 from firstfault.cli.workbench.processes import DEFAULT_PORT
 
+app = typer.Typer()
 token = typer.Typer(help="Make, list and revoke API tokens.", no_args_is_help=True)
+app.add_typer(token, name="token")
 
 
 @token.command()
@@ -52,6 +54,7 @@ def revoke(number: Annotated[int, typer.Argument(help="From `token list`.")], pr
         )
 
 
+@app.command()
 def sign_in_link(
     username: Annotated[str | None, typer.Argument(help="Default: the owner.")] = None,
     port: Annotated[int, typer.Option(help="The server's, where FIRSTFAULT_URL is not set.")] = DEFAULT_PORT,

@@ -8,7 +8,10 @@ import typer
 from firstfault.cli.output import JsonOption, count, print_json, refuse, warn
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
 
+app = typer.Typer()
 
+
+@app.command()
 def export(
     folder: Annotated[Path, typer.Argument(file_okay=False, help="Where to write the suite.")],
     holdout: Annotated[bool, typer.Option("--holdout", help="Include the holdout cases.")] = False,

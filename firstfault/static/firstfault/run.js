@@ -77,6 +77,10 @@ page.addEventListener("click", (event) => {
   if (link) {
     event.preventDefault();
     link.blur();
+    if (form && link.dataset.category) {
+      form.elements.category.value = link.dataset.category;
+      chosen.category = true;
+    }
     select(Number(link.dataset.go ?? step.dataset.step), "center");
   } else if (step && getSelection().isCollapsed && !event.target.closest("button, summary")) {
     select(Number(step.dataset.step));
@@ -86,7 +90,7 @@ page.addEventListener("click", (event) => {
 document.addEventListener("htmx:afterSettle", markCurrent);
 
 // The lease is renewed only while someone is at the page.
-for (const kind of ["keydown", "pointermove", "scroll"]) {
+for (const kind of ["keydown", "pointermove", "wheel"]) {
   document.addEventListener(kind, () => htmx.trigger(document.body, "still-here"), { passive: true });
 }
 

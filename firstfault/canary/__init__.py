@@ -1,0 +1,1 @@
+"""Watching a new version against its baseline."""

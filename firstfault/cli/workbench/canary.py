@@ -1,0 +1,5 @@
+"""`firstfault canary`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for attribution records and locators."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for looking after an installation."""
+
+import typer
+
+app = typer.Typer()
