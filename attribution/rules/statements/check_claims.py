@@ -32,7 +32,8 @@ SUBJECTS: dict[CheckKind, str] = {
 SUBJECT = re.compile("|".join(f"(?P<{kind}>{source})" for kind, source in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
 # A verdict that follows its subjects.
 PASSED = re.compile(
-    r"\b(?:(?<!, )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|because|the|it|its|this|that|them|to|into|through|none|null|true"
+    r"\b(?:(?<!, )(?<!compiler )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|because|the|it|its|this|that|them|to|into"
+    r"|through|none|null|true"
     r"|false)\b|\"|\w+[_=(.]\w))"
     r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also"
     r"| both)* (?:clean|successful|happy|ok|fine)"
