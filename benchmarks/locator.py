@@ -7,6 +7,7 @@ its `set`, and either the `message_index` of the first error or whether the run 
 """
 
 import argparse
+import copy
 import json
 import math
 import random
@@ -34,6 +35,7 @@ SHRINKAGE = 0.5
 ROUNDS = 40
 BANDS = ((0, 0.1), (0.1, 0.2), (0.2, 0.35), (0.35, 0.5), (0.5, 1))
 MANY_PRECEDENTS = 2000
+WORDS_DROPPED = 0.25
 
 Signs = Mapping[str, float]
 # The options of one choice, each with whether it is the right one.
@@ -136,6 +138,16 @@ def as_precedents(runs: list[Labelled]) -> list[Precedent]:
     ]
 
 
+def reworded(run: Labelled) -> Labelled:
+    """A simulated recurrence: the same steps, with some of the words of every message left out."""
+    chance = random.Random(0).random
+    twin = copy.deepcopy(run.activity.run)
+    for step in twin.steps:
+        step.text = " ".join(word for word in step.text.split(" ") if not word.islower() or chance() > WORDS_DROPPED)
+    activity = read_activity(twin, RuleSettings())
+    return Labelled(activity, apply_rules(activity)[0], run.label)
+
+
 def report_locator(runs: list[Labelled]) -> None:
     ranked: dict[str, list[tuple[Labelled, list[Suggestion]]]] = defaultdict(list)
     for training, held in folds(runs):
@@ -144,7 +156,9 @@ def report_locator(runs: list[Labelled]) -> None:
         for run in held:
             inquiry, own = Inquiry(run.activity, run.findings), run.label["set"]
             others = [precedent for name in known if name != own for precedent in known[name]]
-            for way, precedents in (("no", []), ("own set's", known[own]), ("other sets'", others)):
+            recurring = known[own] + as_precedents([reworded(run)])
+            ways = {"no": [], "other sets'": others, "own set's": known[own], "simulated recurring": recurring}
+            for way, precedents in ways.items():
                 ranked[way].append((run, rerank_chances(inquiry, inquiry.chances(weights), precedents).suggestions))
     for way, results in ranked.items():
         changed = sum(result[1] != plain[1] for result, plain in zip(results, ranked["no"], strict=True))
@@ -175,8 +189,7 @@ def report_suspicion(runs: list[Labelled]) -> None:
     for training, held in folds(runs):
         weights = fit_suspicion(training)
         for activity, findings, label in held:
-            signs = suspicion.signs_of_trouble(activity)
-            orders["suspicion"][label["id"]] = suspicion.combine(findings, signs, weights)
+            orders["suspicion"][label["id"]] = suspicion.suspicion(activity, findings, weights)
             orders["findings alone"][label["id"]] = combined_weight((one.rule, one.weight) for one in findings)
             orders["most steps first"][label["id"]] = len(activity.run.steps)
     print("AUC for failed against successful runs, cross-validated")

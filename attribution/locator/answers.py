@@ -48,7 +48,7 @@ def _code(story: Story, parts: dict[int, Part]) -> Iterator[Clue]:
         code, author = exit_code(story.steps[output].text), story.name(number)
         if code is not None:
             reason = f"{author} wrote the code that was run at step {output}: check that it does what was asked."
-            yield Clue(number, "code", Account("tool-call", reason, FENCE))
+            yield Clue(number, "code", Account("requirement", reason, FENCE))
         if code and not has_failed:
             has_failed = True
             reason = f"{author} wrote the first code that failed; step {output} has its output."
@@ -58,11 +58,11 @@ def _code(story: Story, parts: dict[int, Part]) -> Iterator[Clue]:
 def _source_of_answer(story: Story, parts: dict[int, Part]) -> Iterator[Clue]:
     for last, step in reversed(story.steps.items()):
         if step.kind == "message" and parts.get(last) not in ("program output", "aside"):
-            origins = first_appearances(story, stated_values(step.text[-ANSWER_READ:]), last + 1)
+            origins = first_appearances(story, stated_values(step.text[-ANSWER_READ:]), last)
             if own := [number for number in origins if number not in parts]:
                 number = max(own, key=lambda number: len(origins[number]))
                 value = origins[number][0]
-                reason = f"“{value}” in the final answer first appears here: check what supports it."
+                reason = f"“{value}” in the last message first appears here: check what supports it."
                 yield Clue(number, "source of the answer", Account("misreport", reason, value))
             return
 

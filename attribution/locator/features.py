@@ -15,7 +15,7 @@ from attribution.locator.values import argument_values
 from ingest.trajectory import Step
 
 # How much each sort of feature counts in a comparison. Steps are compared only if their `is` features agree.
-IMPORTANCE = {"is": 2, "finding": 6, "state": 3, "sign": 3, "after": 2, "before": 2, "word": 1, "error": 1}
+IMPORTANCE = {"is": 2, "finding": 6, "state": 3, "sign": 3, "after": 2, "before": 2, "word": 1, "task": 1, "error": 1}
 MOST_WORDS = 12
 TEXT_READ = 600
 LONGEST_FEATURE = 80
@@ -34,6 +34,7 @@ def describe(activity: Activity, findings: list[Finding], step: int) -> list[str
 def describe_steps(inquiry: Inquiry, numbers: list[int]) -> dict[int, list[str]]:
     story = inquiry.story
     actions = {action.step: action for action in inquiry.activity.actions}
+    task = _buckets("task", story.run.goal)
     described = {}
     for number in filter(story.steps.__contains__, numbers):
         step, state = story.steps[number], story.states.get(number)
@@ -47,7 +48,7 @@ def describe_steps(inquiry: Inquiry, numbers: list[int]) -> dict[int, list[str]]
             features.add(f"state:{state}")
         masked = {NUMBERED.sub("#", feature)[:LONGEST_FEATURE] for feature in features}
         errors = _buckets("error", story.result(number)) if state in REFUSED else []
-        described[number] = [*sorted(masked), *errors, *_buckets("word", _own_words(step))]
+        described[number] = [*sorted(masked), *errors, *_buckets("word", _own_words(step)), *task]
     return described
 
 

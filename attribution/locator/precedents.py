@@ -18,8 +18,10 @@ SIMILAR = 0.5
 # A precedent this similar also has a say in the category.
 ALIKE = 0.7
 NEAREST = 3
-# What each of the nearest precedents adds to the factor on a step's odds, when it is identical.
-PULL = 3.0
+# What an identical precedent adds to the factor on a step's odds. The pull falls steeply with the similarity:
+# a recurrence says much about a run, and another failure of the same tool says next to nothing.
+PULL = 30
+STEEPNESS = 3
 
 
 class Precedent(NamedTuple):
@@ -68,7 +70,7 @@ def rerank_chances(inquiry: Inquiry, chances: dict[int, float], precedents: Iter
 
 
 def _factor(neighbours: Neighbours) -> float:
-    return 1 + PULL * sum((similarity - SIMILAR) / (1 - SIMILAR) for similarity, _ in neighbours)
+    return 1 + PULL * sum(((similarity - SIMILAR) / (1 - SIMILAR)) ** STEEPNESS for similarity, _ in neighbours)
 
 
 def _vote(neighbours: Neighbours) -> CategoryId | None:

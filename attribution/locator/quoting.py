@@ -1,6 +1,7 @@
 """Cutting a verbatim quote out of a step."""
 
 import re
+from collections.abc import Iterable
 
 from attribution.locator.values import argument_values, position
 from attribution.rules.leads.quoting import QUOTE_LENGTH
@@ -10,37 +11,35 @@ from ingest.values import as_text
 # A cue this short means little without the words around it.
 SHORTEST_QUOTE = 25
 BREAK = re.compile(r"\n|(?<=[^\d\s][.!?]) |(?<=[。！？])")
+BARE_VALUE = re.compile(r"[\w#@.-]{0,40}")
 FENCE = "```"
 
 
-def quote(step: Step, cue: str) -> str:
-    """The cue where the step holds it, else the step's opening. Empty only for a step with no content."""
-    cue = cue.strip()[:QUOTE_LENGTH]
+def quote(step: Step, cues: Iterable[str]) -> str:
+    """The first cue that the step holds, else the step's opening. Empty only for a step with no content."""
+    given = list(argument_values(step.call.arguments)) if step.call else []
+    arguments = as_text(step.call.arguments or None) if step.call else ""
+    texts = (*given, arguments, step.call.result or "") if step.call else (step.text,)
+    for cue in filter(None, (cue.strip()[:QUOTE_LENGTH] for cue in cues)):
+        if text := next((text for text in texts if cue in text), None):
+            return _around(cue, arguments if text == cue and BARE_VALUE.fullmatch(cue) else text)
     if not step.call:
-        return _from_text(step.text, cue)
-    given = list(argument_values(step.call.arguments))
-    arguments = as_text(step.call.arguments or None)
-    for text in (*given, arguments, step.call.result or "") if cue else ():
-        if cue in text:
-            is_bare_value = len(cue) < SHORTEST_QUOTE and text == cue and len(arguments) <= QUOTE_LENGTH
-            return arguments if is_bare_value else _from_text(text, cue)
+        return _opening(step.text.lstrip())
     # A command or a query reads better without the JSON around it.
-    is_prose = len(given) == 1 and " " in given[0]
+    is_prose = len(given) == 1 and not BARE_VALUE.fullmatch(given[0])
     return ((given[0] if is_prose else arguments).strip() or step.call.name)[:QUOTE_LENGTH]
 
 
-def _from_text(text: str, cue: str) -> str:
-    start = text.find(cue) if cue else -1
-    if start < 0:
-        return _opening(text.lstrip())
+def _around(cue: str, text: str) -> str:
+    start = max(text.find(cue), position(cue, text))
     if cue == FENCE:
-        return _opening(text[start:].partition("\n")[2].partition(FENCE)[0].strip() or text[start:])
+        code = text[text.find(FENCE) :].partition("\n")[2].partition(FENCE)[0]
+        return _opening(code.strip() or text.lstrip())
     if len(cue) >= SHORTEST_QUOTE:
         return cue
-    start = max(start, position(cue, text))
-    left, right = max(0, start - QUOTE_LENGTH // 3), start + len(cue)
-    left = max((found.end() for found in BREAK.finditer(text, left, start)), default=left)
-    end = BREAK.search(text, right, left + QUOTE_LENGTH)
+    reach = max(0, start - QUOTE_LENGTH + 2 * SHORTEST_QUOTE)
+    left = max((found.end() for found in BREAK.finditer(text, reach, start)), default=reach)
+    end = BREAK.search(text, max(start + len(cue), left + SHORTEST_QUOTE), left + QUOTE_LENGTH)
     return text[left : end.start() if end else left + QUOTE_LENGTH].strip()
 
 

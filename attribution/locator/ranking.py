@@ -11,8 +11,9 @@ from attribution.actions import Activity
 from attribution.categories import CategoryId
 from attribution.findings import Finding
 from attribution.locator.answers import answer_clues
+from attribution.locator.calls import failure_clues, write_clues
 from attribution.locator.clues import Account, Clue
-from attribution.locator.deeds import edit_clues, failure_clues, write_clues
+from attribution.locator.edits import changed_line, edit_clues
 from attribution.locator.quoting import quote
 from attribution.locator.replies import reply_clues
 from attribution.locator.story import Story
@@ -20,10 +21,10 @@ from attribution.locator.tracing import trace
 from attribution.locator.weights import TELLING, WEIGHTS
 
 SUGGESTIONS = 3
-# A weak finding is both less often an error and less often the one that mattered.
-STEEPNESS = 1.5
-# What is left of a finding's chance when its rule has already fired earlier in the run.
-REPEAT = 0.3
+# What is left of a finding's weight when its rule has fired earlier, or a stronger finding already blames its step.
+ECHO = 0.3
+# A run shorter than this has less room for an error that no rule saw.
+ROOMY_RUN = 40
 # The chance that the first error is in an agent's step at all, and not in the request or outside the record.
 IN_AN_AGENT_STEP = 0.94
 
@@ -65,10 +66,12 @@ class Inquiry:
         odds = dict.fromkeys(self.story.steps, 1.0)
         for number, clues in self.clues.items():
             odds[number] = math.exp(sum(weights[sign] * clue.strength for sign, clue in clues.items()))
-        rest = (1 - sum(blame.chance for blame in self.blame.values())) / (sum(odds.values()) or 1)
-        chances = {number: rest * odd for number, odd in odds.items()}
+        found = sum(blame.chance for blame in self.blame.values())
+        unseen = (1 - found) * min(1, len(odds) / ROOMY_RUN)
+        scale = unseen / (found + unseen) / sum(odds.values()) if odds else 0
+        chances = {number: scale * odd for number, odd in odds.items()}
         for number, blame in self.blame.items():
-            chances[number] += blame.chance
+            chances[number] += blame.chance / (found + unseen)
         return chances
 
     def suggestions(self, chances: dict[int, float]) -> list[Suggestion]:
@@ -81,12 +84,16 @@ class Inquiry:
 
     def _suggestion(self, number: int, chances: dict[int, float]) -> Suggestion:
         step, account = self.story.steps[number], self._account(number)
+        cues = [account.cue]
+        if edit := self.story.edits.get(number):
+            # A bare path shows nothing of the edit.
+            cues = [cue for cue in (account.cue, changed_line(edit)) if cue != edit.path]
         return Suggestion(
             step=number,
             message_index=step.message_index,
             category=account.category,
             confidence=round(IN_AN_AGENT_STEP * chances[number], 3),
-            evidence=quote(step, account.cue),
+            evidence=quote(step, cues),
             reason=account.reason,
         )
 
@@ -123,8 +130,10 @@ def _blame(story: Story, findings: list[Finding]) -> dict[int, Blame]:
     rules: set[str] = set()
     left = 1.0
     traced = trace(story, findings)
+    strongest = {origin.step: finding.weight for finding, origins in reversed(traced) for origin in origins}
     for finding, origins in sorted(traced, key=lambda pair: max(pair[1], key=lambda origin: origin.share).step):
-        chance = left * finding.weight**STEEPNESS * (REPEAT if finding.rule in rules else 1)
+        is_echo = finding.rule in rules or strongest[origins[-1].step] > finding.weight
+        chance = left * finding.weight * (ECHO if is_echo else 1)
         left -= chance
         rules.add(finding.rule)
         for number, share, account in origins:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from attribution.actions import Activity
 from attribution.actions.meanings import is_handover
-from attribution.actions.model import BusinessCall, Check, FileEdit
+from attribution.actions.model import BusinessCall, Check, FileEdit, Search
 from attribution.actions.paths import is_scratch
 from ingest.trajectory import AGENT, PERSON, Step
 
@@ -23,14 +23,15 @@ class Story:
             elif step.kind == "user" and step.actor == PERSON:
                 self.requests.append(number)
         self.business = {call.step: call for call in activity.of(BusinessCall)}
-        self.handovers = [number for number, call in self.business.items() if is_handover(call.tool)]
+        self.handovers = {number for number, call in self.business.items() if is_handover(call.tool)}
         self.writes = {
             number: call
             for number, call in self.business.items()
-            if call.effect == "write" and not is_handover(call.tool)
+            if call.effect == "write" and number not in self.handovers
         }
         self.edits = _edits(activity)
         self.checks = {check.step: check for check in activity.of(Check)}
+        self.searches = {search.step: search for search in activity.of(Search)}
         # Writes and edits that were not refused.
         self.changes = sorted({*self.edits, *(n for n, call in self.writes.items() if call.state not in REFUSED)})
         self.series = self._failure_series()
@@ -47,6 +48,10 @@ class Story:
     def result(self, number: int) -> str:
         call = self.steps[number].call
         return (call.result or "") if call else ""
+
+    def last_step_by(self, number: int) -> int | None:
+        """The step itself if an agent took it, else the last one that an agent took before it."""
+        return next((earlier for earlier in range(number, 0, -1) if earlier in self.steps), None)
 
     def last_change_before(self, number: int) -> int | None:
         return _last_before(self.changes, number)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attribution.findings import Finding
 from attribution.locator.clues import Account
-from attribution.locator.deeds import changed_line
+from attribution.locator.edits import changed_line, unmended_edit
 from attribution.locator.story import REFUSED, Story
 from attribution.locator.values import argument_values, figures, first_appearances, position, proposal
 from attribution.rules.statements import unsupported_claim
@@ -24,10 +24,10 @@ class Origin(NamedTuple):
 
 
 def trace(story: Story, findings: list[Finding]) -> list[tuple[Finding, list[Origin]]]:
-    """Each finding with the steps that share the blame for it, its own last. The shares add up to 1."""
+    """Each finding, strongest first, with the steps that share the blame for it, its own last."""
     traced = []
     for place, finding in enumerate(sorted(findings, key=lambda finding: -finding.weight)):
-        if (number := finding.step) in story.steps:
+        if finding.step and (number := story.last_step_by(finding.step)):
             origins = list(_origins(story, finding, number)) if place < MOST_TRACED else []
             rest = 1 - sum(origin.share for origin in origins)
             own = Origin(number, rest, Account(finding.category, finding.summary, finding.evidence))
@@ -36,7 +36,7 @@ def trace(story: Story, findings: list[Finding]) -> list[tuple[Finding, list[Ori
 
 
 def _origins(story: Story, finding: Finding, number: int) -> list[Origin]:
-    for follow in (_first_failure, _corrected_change, _ignored_obstacle, _first_use_of_value):
+    for follow in (_first_failure, _breaking_edit, _corrected_change, _ignored_obstacle, _first_use_of_value):
         if origins := list(follow(story, finding, number)):
             return origins
     return []
@@ -47,6 +47,12 @@ def _first_failure(story: Story, finding: Finding, number: int) -> Iterator[Orig
     if (first := series[0]) != number and finding.category in ("tool-call", "execution-anomaly"):
         reason = f"This is the first of {len(series)} failed calls to {story.tool(first)}; the others follow from it."
         yield Origin(first, 1.0, Account("tool-call", reason, story.result(first)))
+
+
+def _breaking_edit(story: Story, finding: Finding, number: int) -> Iterator[Origin]:
+    is_failed_check = number in story.checks and story.checks[number].state == "failed"
+    if is_failed_check and (unmended := unmended_edit(story)) and unmended[0] < number:
+        yield Origin(unmended[0], MOSTLY, unmended[1])
 
 
 def _corrected_change(story: Story, finding: Finding, number: int) -> Iterator[Origin]:
@@ -68,7 +74,7 @@ def _corrected_change(story: Story, finding: Finding, number: int) -> Iterator[O
 
 
 def _ignored_obstacle(story: Story, finding: Finding, number: int) -> Iterator[Origin]:
-    """A false claim is itself the first error, unless the agent had already gone on making changes past the obstacle."""
+    """A false claim is itself the first error, unless the agent went on making changes past the obstacle."""
     if finding.rule != unsupported_claim.RULE.id:
         return
     obstacle = next((n for n in finding.related_steps if n < number and story.states.get(n) in REFUSED), None)

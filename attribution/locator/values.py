@@ -27,7 +27,7 @@ ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in rang
 
 class Proposal(NamedTuple):
     step: int
-    # One of the write's values that it names.
+    # The first of the write's values that it names.
     value: str
 
 
@@ -94,7 +94,7 @@ def proposal(story: Story, write: int) -> Proposal | None:
         if (step := story.steps.get(number)) and step.text:
             named = [value for value in values if value in step.text and position(value, step.text) >= 0]
             if len(named) > most:
-                best, most = Proposal(number, named[-1]), len(named)
+                best, most = Proposal(number, min(named, key=step.text.find)), len(named)
     # One value alone is usually just the id of the thing under discussion.
     return best if most >= min(2, len(values)) else None
 

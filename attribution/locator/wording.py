@@ -25,8 +25,8 @@ DECLINING = Wording(
 OWNING_UP = Wording(
     ("mistake", "oversight", "my error", "accidentally", "i broke", "错了", "失误", "疏忽", "不小心"),
     re.compile(
-        r"\b(?:my|i made an?|for (?:the|that|this)) (?:mistake|oversight)|\bmy error|\bi (?:mistakenly|accidentally|broke)"
-        r"|我[^，。]{0,4}(?:错了|失误|疏忽|不小心)"
+        r"\b(?:my|i made an?|for (?:the|that|this)) (?:mistake|oversight)|\bmy error"
+        r"|\bi (?:mistakenly|accidentally|broke)|我[^，。]{0,4}(?:错了|失误|疏忽|不小心)"
     ),
 )
 # How a message opens when it hands work to someone else.
