@@ -20,6 +20,8 @@ FIRSTFAULT_MAX_BODY_BYTES = env.int("FIRSTFAULT_MAX_BODY_MB", default=256) * 2**
 FIRSTFAULT_MAX_SPAN_BATCH_BYTES = min(64 * 2**20, FIRSTFAULT_MAX_BODY_BYTES)
 FIRSTFAULT_REQUESTS_PER_MINUTE = env.int("FIRSTFAULT_REQUESTS_PER_MINUTE", default=30_000)
 FIRSTFAULT_NIGHTLY_HOUR = env.int("FIRSTFAULT_NIGHTLY_HOUR", default=2)
+# Lets Prometheus read every project's metrics.
+FIRSTFAULT_METRICS_TOKEN = env.str("FIRSTFAULT_METRICS_TOKEN", default="")
 REDIS_URL = env.str("REDIS_URL", default="")
 
 SECRET_KEY = env.str("FIRSTFAULT_SECRET_KEY", default="") or stored_secret_key(FIRSTFAULT_HOME)
@@ -28,7 +30,12 @@ if FIRSTFAULT_URL:
     ALLOWED_HOSTS.append(urlsplit(FIRSTFAULT_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [FIRSTFAULT_URL]
 if FIRSTFAULT_URL.startswith("https://"):
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    # Probes and scrapers reach the container itself, not the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and the browsers' preload list, bind other sites: that is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the default names would collide with any other Django site on this host.
 SESSION_COOKIE_NAME = "firstfault_session"
 CSRF_COOKIE_NAME = "firstfault_csrf"
@@ -47,6 +54,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # FULL: an acknowledged record survives a power cut. secure_delete: deleted content leaves the file.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    # Unless the URL says otherwise, a database that does not answer fails a request rather than holding its thread.
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -58,6 +68,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django_htmx",
     "firstfault",
+    "firstfault.operations",
     "workspace",
     "ingest",
     "attribution",
@@ -80,6 +91,12 @@ ROOT_URLCONF = "firstfault.urls"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
 
 TEMPLATES = [
     {
@@ -136,7 +153,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        # Its warnings are 4xx answers with their paths, and a sign-in link is a path.
+        # Its warnings are 4xx answers, which the caller has been told about.
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -1,41 +1,59 @@
-"""API tokens and one-time sign-in links. Only their digests are stored."""
+"""API tokens and one-time links. Only their digests are stored."""
 
 import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import TypeVar
 
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import OuterRef, QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
 from workspace import audit
-from workspace.errors import RefusalError
-from workspace.models import ApiToken, Project, SignInLink
+from workspace.errors import RefusalError, SpentLinkError
+from workspace.models import ApiToken, Membership, OneTimeLink, Project, SignInLink
+from workspace.permissions import ROLE_PERMISSIONS, Role
 from workspace.projects import permissions_in
 
 TOKEN_PREFIX = "fft_"
+LINK_PREFIX = "ffl_"
 LINK_LIFETIME = timedelta(hours=24)
+
+Link = TypeVar("Link", bound=OneTimeLink)
 
 
 def create_token(project: Project, user: User, name: str, scopes: Iterable[str]) -> str:
-    wanted, allowed = sorted(set(scopes)), permissions_in(project, user)
-    if not wanted or not allowed.issuperset(wanted):
-        raise RefusalError(f"choose scopes from: {', '.join(sorted(allowed))}")
     secret = TOKEN_PREFIX + secrets.token_hex(24)
-    ApiToken.objects.create(
-        project=project, user=user, name=name, digest=_digest(secret), hint=secret[-4:], scopes=wanted
-    )
-    audit.record(project, user, "token.create", f"{name} ({', '.join(wanted)})")
+    with project.locked():
+        wanted, allowed = sorted(set(scopes)), permissions_in(project, user)
+        if not wanted or not allowed.issuperset(wanted):
+            raise RefusalError(f"choose scopes from: {', '.join(sorted(allowed))}")
+        ApiToken.objects.create(
+            project=project, user=user, name=name, digest=_digest(secret), hint=secret[-4:], scopes=wanted
+        )
+        audit.record(project, user, "token.create", f"{name} ({', '.join(wanted)})")
     return secret
 
 
 def find_token(secret: str) -> ApiToken | None:
-    live = ApiToken.objects.select_related("project", "user")
+    """With only the scopes that its holder's role allows now."""
+    role = Membership.objects.filter(project=OuterRef("project"), user=OuterRef("user")).values("role")
+    live = ApiToken.objects.select_related("project", "user").annotate(role=role)
     try:
-        return live.get(digest=_digest(secret), revoked_at=None, user__is_active=True)
+        token = live.get(digest=_digest(secret), revoked_at=None, user__is_active=True)
     except ApiToken.DoesNotExist:
         return None
+    allowed = ROLE_PERMISSIONS.get(Role.ADMIN if token.user.is_superuser else token.role, frozenset())
+    token.scopes = sorted(allowed.intersection(token.scopes))
+    return token if token.scopes else None
+
+
+def live_tokens(project: Project) -> QuerySet[ApiToken]:
+    return project.tokens.filter(revoked_at=None).select_related("user").order_by("-pk")
 
 
 def revoke_token(token: ApiToken, user: User | None) -> None:
@@ -43,19 +61,41 @@ def revoke_token(token: ApiToken, user: User | None) -> None:
         audit.record(token.project, user, "token.revoke", token.name)
 
 
+def issue(link: OneTimeLink, page: str, lifetime: timedelta = LINK_LIFETIME) -> str:
+    """Save the link, and give its path."""
+    secret = LINK_PREFIX + secrets.token_hex(24)
+    link.digest, link.expires_at = _digest(secret), timezone.now() + lifetime
+    link.save()
+    return reverse(page, args=[secret])
+
+
+def find_link(links: QuerySet[Link], secret: str) -> Link:
+    if link := links.filter(digest=_digest(secret), expires_at__gt=timezone.now()).first():
+        return link
+    raise SpentLinkError
+
+
+def spend(link: OneTimeLink) -> None:
+    """Of two requests with the same link, only the one that deletes it goes on."""
+    if not link.delete()[0]:
+        raise SpentLinkError
+
+
+def full_address(request: HttpRequest, path: str) -> str:
+    """A script may reach the server by a name that the link's reader cannot."""
+    return settings.FIRSTFAULT_URL + path if settings.FIRSTFAULT_URL else request.build_absolute_uri(path)
+
+
 def create_sign_in_path(user: User) -> str:
     """A new link ends the user's earlier ones, which may be sitting in a log."""
-    secret = secrets.token_urlsafe(32)
     SignInLink.objects.filter(user=user).delete()
-    SignInLink.objects.create(user=user, digest=_digest(secret), expires_at=timezone.now() + LINK_LIFETIME)
-    return reverse("use-link", args=[secret])
+    return issue(SignInLink(user=user), "use-link")
 
 
-def use_sign_in_link(secret: str) -> User | None:
-    live = SignInLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now(), user__is_active=True)
-    link = live.select_related("user").first()
-    # Of two requests with the same link, only the one that deletes it signs in.
-    return link.user if link and link.delete()[0] else None
+def use_sign_in_link(secret: str) -> User:
+    link = find_link(SignInLink.objects.filter(user__is_active=True).select_related("user"), secret)
+    spend(link)
+    return link.user
 
 
 def _digest(secret: str) -> str:

@@ -7,3 +7,8 @@ class RefusalError(Exception):
 
 class ConflictError(RefusalError):
     """Someone or something else changed the same thing first. The API answers 409."""
+
+
+class SpentLinkError(RefusalError):
+    def __init__(self) -> None:
+        super().__init__("That link has been used, or has expired.")

@@ -64,13 +64,51 @@ class ApiToken(models.Model):
         return self.name
 
 
-class SignInLink(models.Model):
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+class OneTimeLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 
+    class Meta:
+        abstract = True
+
+
+class SignInLink(OneTimeLink):
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
     def __str__(self) -> str:
         return f"Link for {self.user}"
+
+
+class Invitation(OneTimeLink):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    # Who it is meant for. It binds nothing: whoever holds the link may join.
+    note = models.CharField(max_length=100, blank=True)
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.note or 'someone'} as {self.role}"
+
+
+class ResetLink(OneTimeLink):
+    membership = models.OneToOneField(Membership, models.CASCADE, related_name="+")
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    # Made by an owner in person. Any other works only while the account opens nothing but this project.
+    by_owner = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Password reset for {self.membership.user}"
+
+
+class AttemptCount(models.Model):
+    """Guesses within one window. Kept in the database so that every process counts together."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    count = models.IntegerField(default=0)
+    until = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.count} attempts"
 
 
 class AuditEntry(models.Model):

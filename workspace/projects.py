@@ -1,24 +1,40 @@
 """Finding and making projects, and who may see them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
 
+from workspace import audit
 from workspace.errors import RefusalError
 from workspace.models import Membership, Project
-from workspace.permissions import ROLE_PERMISSIONS, Role
+from workspace.permissions import ROLE_PERMISSIONS, Permission, Role
 
 DEFAULT_PROJECT = "default"
 OWNER_NAME = "admin"
 
 
 def ensure_project(slug: str) -> Project:
+    return _get_or_create(slug)[0]
+
+
+def create_project(user: User, slug: str, name: str) -> Project:
+    project, is_new = _get_or_create(slug, name)
+    if not is_new:
+        raise RefusalError(f"There is a project {slug!r} already.")
+    audit.record(project, user, "project.create", slug)
+    return project
+
+
+def _get_or_create(slug: str, name: str = "") -> tuple[Project, bool]:
     try:
         Project._meta.get_field("slug").clean(slug, None)
     except ValidationError as error:
         raise RefusalError(f"{slug!r} cannot name a project: use up to 50 letters, digits, - and _") from error
-    return Project.objects.get_or_create(slug=slug, defaults={"name": slug.replace("-", " ").capitalize()})[0]
+    return Project.objects.get_or_create(slug=slug, defaults={"name": name or slug.replace("-", " ").capitalize()})
 
 
 def existing_project(slug: str) -> Project:
@@ -44,6 +60,15 @@ def permissions_in(project: Project, user: User) -> frozenset[str]:
         return ROLE_PERMISSIONS[Role.ADMIN]
     membership = Membership.objects.filter(project=project, user=user).first()
     return ROLE_PERMISSIONS[membership.role] if membership else frozenset()
+
+
+@contextmanager
+def administering(project: Project, user: User) -> Iterator[None]:
+    """Asked again under the lock, so that an admin who is being removed cannot slip in one last change."""
+    with project.locked():
+        if Permission.ADMIN not in permissions_in(project, user):
+            raise PermissionDenied
+        yield
 
 
 def members_who_may(project: Project, permission: str) -> QuerySet[User]:
