@@ -52,6 +52,8 @@ class StoredRun(models.Model):
     call_count = models.PositiveIntegerField(default=0)
     latency_ms = models.FloatField(null=True)
     cost_usd = models.FloatField(null=True)
+    # The stage at which it stopped, as screening diagnosed it. Empty when nothing blocked it.
+    terminal_blocker = label()
 
     # Goes up with each change, so that a screening of an earlier state is not saved over a later one.
     revision = models.PositiveIntegerField(default=1)
@@ -61,6 +63,8 @@ class StoredRun(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     # In a metadata-only project, what the rules saw before the content was dropped.
     arrival_screening = models.BinaryField(null=True)
+    # Whether the overview's totals have taken in its latest screening and review.
+    is_counted = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_run_per_id")]
@@ -68,6 +72,11 @@ class StoredRun(models.Model):
             models.Index(fields=["project", "screened_epoch", "id"], name="runs_due"),
             models.Index(fields=["project", "occurred_at", "id"], name="runs_by_time"),
             models.Index(fields=["namesake"], condition=models.Q(namesake__isnull=False), name="runs_by_namesake"),
+            models.Index(
+                fields=["project", "id"],
+                condition=models.Q(is_counted=False, screened_epoch__gt=0),
+                name="runs_to_count",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ from attribution.pools import candidates
 from attribution.pools.examining import examine, hear, read_content
 from attribution.pools.rulebook import refresh_epoch, settings_of
 from ingest.models import StoredRun
-from ingest.storage.facts import facts_of
+from ingest.storage.facts import facts_of, short
 from ingest.storage.snapshots import Content
 from workspace.models import Project
 
@@ -65,7 +65,7 @@ def _claim(project: Project) -> list[StoredRun]:
             free = free.select_for_update(skip_locked=True, no_key=True)
         rows = _one_batch(list(free[:BATCH_RUNS]))
         claimed = StoredRun.objects.filter(pk__in=[row.pk for row in rows])
-        claimed.update(claimed_until=now + CLAIM, attempts=F("attempts") + 1)
+        claimed.update(claimed_until=now + CLAIM, attempts=F("attempts") + 1, is_counted=False)
     return rows
 
 
@@ -94,6 +94,7 @@ def _screen(project: Project, rows: list[StoredRun]) -> None:
             screening = read_content(row, run, settings).screening
             examination = examine(run, screening, heard[row.pk])
             facts = facts_of(run) if row.content == StoredRun.Content.SPANS else {}
+            facts["terminal_blocker"] = short(screening.diagnosis.terminal_blocker)
             results.append(candidates.screened(row, run, screening, examination, facts))
         except Exception as error:
             logger.exception("Run %s could not be screened", row.pk)
