@@ -3,9 +3,9 @@
 import os
 
 from celery import Celery
-from celery.signals import setup_logging
+from celery.signals import after_task_publish, beat_init, heartbeat_sent, setup_logging
 
-from firstfault import background
+from firstfault import background, heartbeats
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "firstfault.settings")
 
@@ -30,6 +30,16 @@ app.conf.update(
 @setup_logging.connect  # type: ignore[untyped-decorator]
 def keep_django_logging(**_: object) -> None:
     """With a receiver here, Celery leaves logging as the settings have it."""
+
+
+@heartbeat_sent.connect  # type: ignore[untyped-decorator]
+def note_that_the_worker_lives(**_: object) -> None:
+    heartbeats.beat("worker")
+
+
+@beat_init.connect  # type: ignore[untyped-decorator]
+def watch_beat(**_: object) -> None:
+    after_task_publish.connect(lambda **_: heartbeats.beat("beat"), weak=False)
 
 
 @app.task(name="firstfault.screen")  # type: ignore[untyped-decorator]

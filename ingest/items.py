@@ -71,3 +71,7 @@ Item = Run | RunNote | Skipped | Rejected
 
 class BadRecordError(ValueError):
     """Raised by a format for a record that it recognises and cannot read. The message is shown to the user."""
+
+
+# What a reader raises on a record whose fields have types that its format never has.
+SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)

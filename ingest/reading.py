@@ -10,14 +10,12 @@ import msgspec
 from ingest.documents import TEXT_LINE, Document, documents
 from ingest.formats import FORMATS, LOOSE_FORMATS, gateway_log
 from ingest.formats.protocol import Format, Gatherer, LogFormat
-from ingest.items import BadRecordError, Item, ProblemEvent, Rejected, Skipped
+from ingest.items import SHAPE_ERRORS, BadRecordError, Item, ProblemEvent, Rejected, Skipped
 from ingest.redaction import redact
 from ingest.sources import Source
 from ingest.trajectory import Run
 from ingest.values import TOO_DEEP, Json, is_too_deep
 
-# What a reader raises on a record whose fields have types that its format never has.
-SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
 # Keys under which exports and API pages list their records.
 LIST_KEYS = ("runs", "data", "records", "results", "items", "events", "trajectories", "conversations", "signals")
 SERVICE_LOG_FORMATS = (gateway_log.FORMAT, gateway_log.OTHER_LINES)

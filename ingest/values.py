@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ingest.items import BadRecordError
+from ingest.redaction import redact
 from ingest.trajectory import Outcome
 
 Json = dict[str, Any]
@@ -105,6 +106,11 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def quoted(value: Any) -> str:
+    """The start of a value, for an error message. Redacted before it is cut, since half a secret is not recognised."""
+    return repr(redact(as_text(value)[:2000])[:40])
+
+
 def as_name(value: Any) -> str | None:
     """An id or a label, which sources write as text or as a number."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
@@ -163,7 +169,7 @@ def as_time(value: Any) -> datetime | None:
     except BadRecordError:
         raise
     except (ValueError, ArithmeticError, OSError) as error:
-        raise BadRecordError(f"{text[:40]!r} is not a time; write it like 2027-01-31T09:30:00Z") from error
+        raise BadRecordError(f"{quoted(text)} is not a time; write it like 2027-01-31T09:30:00Z") from error
 
 
 def optional_time(value: Any) -> datetime | None:
@@ -188,7 +194,7 @@ def _calendar_time(text: str) -> datetime:
     if moment.year == datetime.min.year:  # noqa: DTZ901
         raise ValueError(text)
     if not _YEAR_FIRST.match(text) and moment != parser.parse(text, dayfirst=True, tzinfos=_zone):
-        raise BadRecordError(f"{text[:40]!r} could be day-first or month-first; write it like 2027-01-31")
+        raise BadRecordError(f"{quoted(text)} could be day-first or month-first; write it like 2027-01-31")
     return moment
 
 

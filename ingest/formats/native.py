@@ -6,8 +6,9 @@ import msgspec
 
 from ingest.formats.protocol import RecordFormat
 from ingest.items import BadRecordError
+from ingest.redaction import redact
 from ingest.trajectory import Run
-from ingest.values import Json, as_int, as_text, as_time
+from ingest.values import Json, as_int, as_text, as_time, quoted
 
 VERSION = "firstfault.trajectory/1"
 NAME = "firstfault"
@@ -24,12 +25,12 @@ def dump(run: Run) -> Json:
 
 def read(record: Json) -> Iterator[Run]:
     if record["format"] != VERSION:
-        raise BadRecordError(f"this release reads {VERSION}, not {record['format'][:40]}")
+        raise BadRecordError(f"this release reads {VERSION}, not {quoted(record['format'])}")
     fields = {key: value for key, value in record.items() if key not in (SOURCE_KEY, "$schema")}
     try:
         run = msgspec.convert(fields | {"format": record.get(SOURCE_KEY) or NAME}, Run)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:
-        raise BadRecordError(str(error)[:300]) from error
+        raise BadRecordError(redact(str(error))[:300]) from error
     _check(run)
     run.started_at, run.ended_at = as_time(run.started_at), as_time(run.ended_at)
     for step in run.steps:

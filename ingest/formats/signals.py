@@ -7,7 +7,18 @@ from ingest.formats.protocol import RecordFormat
 from ingest.items import BadRecordError, Item, Signal, SignalKind, Skipped
 from ingest.tables import RUN_COLUMNS
 from ingest.trajectory import Outcome
-from ingest.values import Json, as_float, as_name, as_outcome, as_text, as_time, first, plain_key, reward_outcome
+from ingest.values import (
+    Json,
+    as_float,
+    as_name,
+    as_outcome,
+    as_text,
+    as_time,
+    first,
+    plain_key,
+    quoted,
+    reward_outcome,
+)
 
 # Keys and words are compared without case, spaces or punctuation.
 KIND_KEYS = ("kind", "signal", "signaltype", "feedbacktype", "type", "类型", "信号", "反馈类型")
@@ -62,7 +73,7 @@ def read(record: Json) -> Iterator[Item]:
         return
     kind = "verifier" if outcome and not word else _KINDS.get(plain_key(word))
     if kind is None:
-        raise BadRecordError(f"the signal's `kind` is {word[:40]!r}, which is not one of {', '.join(KIND_WORDS)}")
+        raise BadRecordError(f"the signal's `kind` is {quoted(word)}, which is not one of {', '.join(KIND_WORDS)}")
     if kind == "verifier" and outcome is None:
         raise BadRecordError("a verifier's signal needs an `outcome`: succeeded, partial, blocked or failed")
     text = as_text(first(fields, *TEXT_KEYS))
@@ -89,7 +100,7 @@ def _step(fields: Json) -> int | None:
         return None
     number = as_float(value)
     if number is None or not number.is_integer() or not 1 <= number < 2**31:
-        raise BadRecordError(f"`step` is {as_text(value)[:40]!r}; it must be a whole number from 1, or left empty")
+        raise BadRecordError(f"`step` is {quoted(value)}; it must be a whole number from 1, or left empty")
     return int(number)
 
 

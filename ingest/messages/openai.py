@@ -4,7 +4,7 @@ from ingest.items import BadRecordError
 from ingest.messages.model import Message, Result, Role, make_call
 from ingest.messages.parts import content
 from ingest.trajectory import Call, Tool
-from ingest.values import Json, as_dict, as_list, as_name, as_text, first, optional_time, parsed
+from ingest.values import Json, as_dict, as_list, as_name, as_text, first, optional_time, parsed, quoted
 
 ROLES: dict[str, Role] = {
     "system": "system",
@@ -21,7 +21,7 @@ def role_of(raw: Json) -> Role:
     word = str(raw.get("role")).strip().lower()
     role = ROLES.get(word) or ROLE_ALIASES.get(word)
     if role is None:
-        raise BadRecordError(f"the role {as_text(raw.get('role'))[:40]!r} is not one of {', '.join(ROLES)}")
+        raise BadRecordError(f"the role {quoted(raw.get('role'))} is not one of {', '.join(ROLES)}")
     return role
 
 

@@ -24,7 +24,7 @@ PLACE = Place("/v1/traces")
 
 class SpanIndex(NamedTuple):
     span_ids: set[bytes]
-    content_keys: set[int]
+    content_keys: set[bytes]
 
     @classmethod
     def of(cls, row: StoredRun) -> "SpanIndex":

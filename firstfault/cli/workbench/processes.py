@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from firstfault.cli.output import refuse
+from firstfault.cli.output import Exit, refuse
 from firstfault.cli.workbench.database import database
 
+CheckOption = Annotated[bool, typer.Option("--check", help="Only say, by the exit code, whether one is alive here.")]
 DEFAULT_PORT = 8000
 THREADS = 8
 # Waitress reads 8 kB at a time by default, and spools a body to disk from 512 kB.
@@ -48,6 +49,8 @@ def serve(
             refuse(f"cannot listen on {host}:{port}: {error}. Choose another with --port (or `make run PORT=8001`)")
         address = settings.FIRSTFAULT_URL or _address(host, getattr(server, "effective_port", port))
         typer.echo(f"Firstfault is running at {address}")
+        if settings.REDIS_URL:
+            typer.echo("REDIS_URL is set, so screening is left to `firstfault worker` and `firstfault beat`.")
         # A team's logs are read by many, so there the link stops once the owner has used one.
         if not settings.REDIS_URL or owner().last_login is None:
             typer.echo(f"Sign in with this link, which works once:\n\n  {address}{create_sign_in_path(owner())}\n")
@@ -59,20 +62,24 @@ def serve(
 
 def worker(
     concurrency: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one a core.")] = None,
+    check: CheckOption = False,
 ) -> None:
     """Run a Celery worker, for screening and the nightly job."""
-    _celery(
-        "worker", *(["--concurrency", str(concurrency)] if concurrency else []), "--without-mingle", "--without-gossip"
-    )
+    processes = ["--concurrency", str(concurrency)] if concurrency else []
+    _celery("worker", *processes, "--without-mingle", "--without-gossip", check=check)
 
 
-def beat() -> None:
+def beat(check: CheckOption = False) -> None:
     """Run Celery beat, which tells the workers when to look for work."""
     # Nothing is worth keeping between starts: the database knows what is due.
-    _celery("beat", "--scheduler", "celery.beat:Scheduler")
+    _celery("beat", "--scheduler", "celery.beat:Scheduler", check=check)
 
 
-def _celery(*arguments: str) -> None:
+def _celery(process: Literal["worker", "beat"], *arguments: str, check: bool) -> None:
+    if check:
+        from firstfault.heartbeats import is_alive
+
+        raise typer.Exit(Exit.FINE if is_alive(process) else Exit.FAILED)
     if not os.environ.get("REDIS_URL"):
         refuse("REDIS_URL is not set. Without Redis, `firstfault serve` does this work itself")
     with database():
@@ -84,7 +91,7 @@ def _celery(*arguments: str) -> None:
         connection.close()
     # Celery imports from the working folder, which may hold the user's own `ingest.py`.
     os.chdir(settings.FIRSTFAULT_HOME)
-    app.start(list(arguments))
+    app.start([process, *arguments])
 
 
 def _address(host: str, port: int) -> str:

@@ -12,11 +12,10 @@ from ingest.formats.traces import conventions as keys
 from ingest.formats.traces import events, flattened, payloads, tool_spans
 from ingest.formats.traces.pack import Entry, Kind, ModelUse, Pack, Span, to_json
 from ingest.formats.traces.recorded import RecordedSpan
-from ingest.items import BadRecordError
+from ingest.items import SHAPE_ERRORS, BadRecordError
 from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, as_text, first, parsed
 
 T = TypeVar("T")
-_SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
 _STOP_REASON = re.compile(r'"(?:finish_reason|stop_reason|finishReason)": ?"([\w-]{1,40})"')
 # Thoughts that the flattened attributes leave out.
 _THOUGHT = re.compile(r'"(?:reasoning_content|reasoning|thinking)": ?"[^"]|"summary_text"|"thought": ?true')
@@ -49,7 +48,7 @@ class Batch(msgspec.Struct):
                 self.rejected[str(error)] += 1
             except RecursionError:
                 self.rejected["a value is nested too deeply"] += 1
-            except _SHAPE_ERRORS:
+            except SHAPE_ERRORS:
                 self.rejected["a field has an unexpected type"] += 1
 
 
