@@ -1,32 +1,94 @@
-"""Folding new failures into the earliest one with their signature."""
+"""When the nightly job is due, and its steps. The database says what each step has left to do, so any can be repeated."""
 
-from datetime import timedelta
+import traceback
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Count, Min
+from django.contrib.auth.models import User
 from django.utils import timezone
 
-from attribution.models import Candidate
+from attribution.clusters.growth import measure_growth
+from attribution.clusters.locking import alone, is_busy
+from attribution.clusters.placing import place_waiting
+from attribution.clusters.reviewed import follow_reviews
+from attribution.clusters.settling import settle
+from attribution.models.candidates import UNPLACED
 from attribution.models.clusters import NightlyRun
+from workspace.errors import ConflictError
 from workspace.models import Project
+
+Status = NightlyRun.Status
+RETRY_AFTER = timedelta(minutes=15)
+# With less to do than this, "run now" does the work while the person waits.
+QUICK = 5000
+
+
+def latest_night() -> datetime:
+    now = timezone.localtime()
+    night = now.replace(hour=settings.FIRSTFAULT_NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
+    return night - timedelta(days=night > now)
 
 
 def is_due(project: Project) -> bool:
-    """Whether the latest night has gone by without a run, which catches up on a missed one."""
-    now = timezone.localtime()
-    night = now.replace(hour=settings.FIRSTFAULT_NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
-    night -= timedelta(days=night > now)
-    return project.created_at < night and not project.nightly_runs.filter(finished_at__gte=night).exists()
+    """Whether someone has asked, the last job did not finish, or the latest night has gone by without one."""
+    last = project.nightly_runs.first()
+    if last is None:
+        return project.created_at < latest_night()
+    if last.started_at is None or last.finished_at is None:
+        # A job that keeps being killed is not started again every minute.
+        was_killed_before = project.nightly_runs.filter(
+            status=Status.INTERRUPTED, started_at__gte=timezone.now() - RETRY_AFTER
+        ).exists()
+        return (last.status == Status.REQUESTED or not was_killed_before) and not is_busy(project)
+    if last.status == Status.FAILED:
+        return last.finished_at < timezone.now() - RETRY_AFTER
+    return last.started_at < latest_night()
+
+
+def waiting_runs(project: Project, most: int) -> int:
+    return project.candidates.filter(UNPLACED).values("pk")[:most].count()
 
 
 def run_nightly(project: Project) -> NightlyRun:
-    night = NightlyRun.objects.create(project=project, started_at=timezone.now())
-    queued = project.candidates.filter(state=Candidate.State.QUEUED).exclude(signature="")
-    groups = queued.values("signature").annotate(first=Min("pk"), size=Count("pk")).filter(size__gt=1)
-    for group in groups:
-        with project.locked():
-            copies = queued.filter(signature=group["signature"]).exclude(pk=group["first"])
-            night.folded += copies.update(state=Candidate.State.REPRESENTED, duplicate_of=group["first"])
-    night.finished_at = timezone.now()
-    night.save()
+    """If the job is running elsewhere, this waits for it and then does whatever is left."""
+    with alone(project, wait=True):
+        return _run(project)
+
+
+def run_soon(project: Project, user: User) -> NightlyRun:
+    """Now if there is little to do, or else within a minute, in the background."""
+    with project.locked():
+        night = project.nightly_runs.filter(status=Status.REQUESTED).first()
+        night = night or project.nightly_runs.create(requested_by=user.username)
+    if waiting_runs(project, QUICK) < QUICK and project.runs.values("pk")[: 20 * QUICK].count() < 20 * QUICK:
+        with suppress(ConflictError), alone(project, wait=False):
+            return _run(project)
     return night
+
+
+def _run(project: Project) -> NightlyRun:
+    with project.locked():
+        # Whoever was running held the lock that this job now has.
+        project.nightly_runs.filter(status=Status.RUNNING).update(status=Status.INTERRUPTED)
+        night = project.nightly_runs.filter(status=Status.REQUESTED).first() or NightlyRun(project=project)
+        night.status, night.started_at = Status.RUNNING, timezone.now()
+        night.save()
+    try:
+        follow_reviews(project)
+        place_waiting(project, night)
+        night.folded, night.reopened = settle(project)
+        measure_growth(project)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        night.error = f"{type(error).__name__} in {place.name} ({Path(place.filename).name}:{place.lineno})"
+        _finish(night, Status.FAILED)
+        raise
+    _finish(night, Status.DONE)
+    return night
+
+
+def _finish(night: NightlyRun, status: str) -> None:
+    night.status, night.finished_at = status, timezone.now()
+    night.save()

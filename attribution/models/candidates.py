@@ -3,8 +3,11 @@
 from django.contrib.auth.models import User
 from django.db import models
 
+from attribution.models.clusters import Cluster, Pattern
 from ingest.models import StoredRun, label
 from workspace.models import Project
+
+UNPLACED = models.Q(pattern__isnull=True, symptom__gt="")
 
 
 class Candidate(models.Model):
@@ -31,17 +34,32 @@ class Candidate(models.Model):
     failure_type = label()
     headline = label()
     search_text = models.TextField(blank=True)
-    signature = models.CharField(max_length=32, blank=True)
-    duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="duplicates")
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     leased_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     leased_until = models.DateTimeField(null=True)
+
+    # An `attribution.clusters.signatures.Signature`. With no symptom, the run is not one to cluster.
+    symptom = label()
+    wording = label()
+    symptom_step = models.PositiveIntegerField(null=True)
+    is_explained = models.BooleanField(default=False)
+    likeness = models.CharField(max_length=24, blank=True)
+    # The id of the review that the signature takes into account; 0 if the run has changed since.
+    signed_review = models.BigIntegerField(null=True)
+    # A run with a symptom and no pattern waits for the nightly job.
+    pattern = models.ForeignKey(Pattern, models.SET_NULL, null=True, related_name="members")
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="members", db_index=False)
+    # Split off by hand from runs whose signature is the same.
+    is_set_apart = models.BooleanField(default=False)
+    duplicate_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="duplicates")
 
     class Meta:
         indexes = [
             models.Index(fields=["project", "state", "-suspicion", "run"], name="queue_order"),
             models.Index(fields=["project", "state", "sources"], name="pool_counts"),
-            models.Index(fields=["project", "signature"], name="candidates_by_signature"),
+            models.Index(fields=["cluster", "-suspicion", "run"], name="cluster_members"),
+            models.Index(fields=["project", "run"], condition=UNPLACED, name="candidates_unplaced"),
+            models.Index(fields=["project"], condition=models.Q(signed_review__isnull=False), name="candidates_signed"),
         ]
 
     def __str__(self) -> str:

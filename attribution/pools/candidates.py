@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from attribution.clusters.signatures import signature
+from attribution.clusters import membership
 from attribution.models import Candidate, Reason
 from attribution.pools.examining import QUEUE_WEIGHT, Examination
 from attribution.screening import Screening
@@ -17,7 +17,7 @@ SEARCH_TEXT_LENGTH = 1500
 UNREADABLE = "not-screened"
 FOUND_FIELDS = (
     *("suspicion", "is_suspect", "sources", "step", "category"),
-    *("failure_type", "headline", "search_text", "signature"),
+    *("failure_type", "headline", "search_text"),
 )
 
 
@@ -33,7 +33,8 @@ class Screened(NamedTuple):
 def screened(row: StoredRun, run: Run, screening: Screening, found: Examination, facts: dict[str, Any]) -> Screened:
     candidate = _candidate(row, found.reasons, run.goal)
     candidate.suspicion, candidate.is_suspect = found.suspicion, found.is_suspect
-    candidate.signature = signature(run, found.findings)
+    if found.is_suspect:
+        membership.sign(candidate, run, screening, found)
     for best in screening.suggestions[:1]:
         candidate.step, candidate.category = best.step, best.category
     if row.content == StoredRun.Content.SPANS:
@@ -51,6 +52,7 @@ def unreadable(row: StoredRun, cause: str) -> Screened:
     reason = Reason(source=Reason.Source.RULE, name=UNREADABLE, kind=UNREADABLE, summary=summary, weight=QUEUE_WEIGHT)
     candidate = _candidate(row, [reason], row.goal)
     candidate.suspicion, candidate.is_suspect = QUEUE_WEIGHT, True
+    candidate.symptom = "Could not be screened"
     return Screened(row, candidate, (reason,))
 
 
@@ -90,11 +92,14 @@ def _candidate(row: StoredRun, reasons: list[Reason], goal: str) -> Candidate:
 
 
 def _save_candidates(results: list[Screened]) -> None:
-    known = Candidate.objects.only("state", "signature").in_bulk([result.row.pk for result in results])
+    known = Candidate.objects.only("state", *membership.FIELDS).in_bulk([result.row.pk for result in results])
+    membership.mark_changed(old.cluster_id for old in known.values())
     kept, cleared = [], []
     for result in results:
         candidate, old = result.candidate, known.get(result.row.pk)
         assert candidate is not None
+        if old:
+            membership.carry_over(old, candidate)
         candidate.state = old.state if old and _state_holds(old, candidate) else unreviewed_state(candidate)
         if result.reasons or candidate.state != Candidate.State.QUIET:
             kept.append(candidate)
@@ -103,12 +108,12 @@ def _save_candidates(results: list[Screened]) -> None:
     Reason.objects.filter(candidate__in=known).delete()
     Candidate.objects.filter(pk__in=cleared).delete()
     Candidate.objects.bulk_create(
-        kept, update_conflicts=True, unique_fields=["run"], update_fields=["state", *FOUND_FIELDS]
+        kept, update_conflicts=True, unique_fields=["run"], update_fields=["state", *FOUND_FIELDS, *membership.FIELDS]
     )
     Reason.objects.bulk_create(reason for result in results for reason in result.reasons)
 
 
 def _state_holds(old: Candidate, new: Candidate) -> bool:
     if old.state == Candidate.State.REPRESENTED:
-        return new.is_suspect and old.signature == new.signature
+        return new.is_suspect and new.cluster_id is not None
     return old.state in (Candidate.State.REVIEWED, Candidate.State.SECOND_LOOK)

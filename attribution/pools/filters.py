@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 import django_filters
@@ -16,6 +17,7 @@ from workspace.models import Project
 Rows = QuerySet[Any]
 OUTCOME_CHOICES = [(word, word) for word in ("succeeded", "partial", "blocked", "failed", "unknown")]
 QUEUE_ORDER = ("-suspicion", "pk")
+WAITING = (Candidate.State.QUEUED, Candidate.State.REPRESENTED)
 
 
 class RunFacts(django_filters.FilterSet):  # type: ignore[misc]
@@ -59,10 +61,20 @@ class CandidateFilter(RunFacts):
     rule = django_filters.CharFilter(method="by_rule")
     category = django_filters.ChoiceFilter(choices=CATEGORY_CHOICES, method="by_category")
     assignee = django_filters.CharFilter(field_name="assignee__username")
+    cluster = django_filters.NumberFilter(
+        method="by_cluster",
+        min_value=1,
+        max_value=2**53,
+        decimal_places=0,
+        label="With no `state`, all its unreviewed runs",
+    )
 
     def search(self, rows: Rows, name: str, words: str) -> Rows:
         # Substrings rather than tokens, since Chinese has no spaces to split at.
         return rows.filter(*(Q(search_text__contains=word) for word in words.casefold().split()[:10]))
+
+    def by_cluster(self, rows: Rows, name: str, cluster: Decimal) -> Rows:
+        return rows.filter(cluster=int(cluster))
 
     def by_source(self, rows: Rows, name: str, source: str) -> Rows:
         bit = Reason.Source(source).bit
@@ -91,6 +103,12 @@ def apply(filter_set: django_filters.FilterSet) -> Rows:
 
 
 def matching(project: Project, filters: Mapping[str, str]) -> QuerySet[Candidate]:
-    """The candidates that pass the filters, most suspicious first. With no state given, the queued ones."""
-    data = {"state": Candidate.State.QUEUED.value, **filters}
-    return apply(CandidateFilter(data, project.candidates.all())).order_by(*QUEUE_ORDER)
+    """The candidates that pass the filters, most suspicious first. With no state given, the waiting ones."""
+    return apply(CandidateFilter(filters, in_default_states(project.candidates.all(), filters))).order_by(*QUEUE_ORDER)
+
+
+def in_default_states(rows: QuerySet[Candidate], filters: Mapping[str, Any]) -> QuerySet[Candidate]:
+    """The queued ones and, for one cluster, also those that its representatives stand for."""
+    if filters.get("state"):
+        return rows
+    return rows.filter(state__in=WAITING) if filters.get("cluster") else rows.filter(state=Candidate.State.QUEUED)

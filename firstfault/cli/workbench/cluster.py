@@ -2,7 +2,7 @@
 
 import typer
 
-from firstfault.cli.output import JsonOption, count, plain, print_json
+from firstfault.cli.output import JsonOption, count, plain, print_json, warn
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
 
 
@@ -10,12 +10,20 @@ def cluster(project: ProjectOption = DEFAULT, json: JsonOption = False) -> None:
     """Run the nightly job now, and list every cluster."""
     with open_project(project) as opened:
         from attribution.clusters.nightly import run_nightly
+        from attribution.clusters.trends import listed
         from attribution.pools.due import screen_due
 
         screen_due(opened)
-        run_nightly(opened)
-        firsts = opened.candidates.filter(is_suspect=True, duplicate_of=None).order_by("pk")
-        for first in firsts.select_related("run").prefetch_related("duplicates__run"):
-            runs = [first.run.key, *(copy.run.key for copy in first.duplicates.all())]
-            line = plain(f"{first.pk:>6}  {count(len(runs), 'run'):>11}  {first.headline}")
-            print_json({"id": first.pk, "title": first.headline, "runs": runs}) if json else typer.echo(line)
+        night = run_nightly(opened)
+        for found in listed(opened):
+            if json:
+                runs = list(found.members.order_by("pk").values_list("run__key", flat=True))
+                facts = {name: getattr(found, name) for name in ("state", "trend", "category", "is_loose")}
+                print_json({"id": found.pk, "title": str(found), **facts, "runs": runs})
+            else:
+                typer.echo(
+                    plain(f"{found.pk:>6}  {count(found.size, 'run'):>12}  {found.trend or found.state:<8}  {found}")
+                )
+        warn(
+            f"Clustered {count(night.placed, 'run')}: {count(night.created, 'new cluster')}, {night.reopened} reopened."
+        )

@@ -1,0 +1,58 @@
+"""Offering one member's confirmed attribution to the others. Nothing is recorded until a reviewer confirms it."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from attribution.models import Attribution, Candidate
+
+CONSIDERED = 20
+
+
+class Offer(NamedTuple):
+    attribution: Attribution
+    # The matching step of the run that it is offered to, where there is one.
+    step: int | None
+    # How many of the cluster's latest confirmed attributions have this category, out of how many.
+    agreeing: int
+    reviewed: int
+
+
+def confirmed_in(project_id: int, cluster_id: int) -> QuerySet[Attribution]:
+    """Latest first."""
+    confirmed = Attribution.objects.filter(
+        project=project_id, is_current=True, verdict=Attribution.Verdict.ATTRIBUTED, needs_second_look=False
+    )
+    return confirmed.filter(run__candidate__cluster=cluster_id).select_related("run__candidate", "reviewer")
+
+
+def offer_for(candidate: Candidate) -> Offer | None:
+    if not candidate.cluster_id or candidate.state == Candidate.State.REVIEWED:
+        return None
+    siblings = confirmed_in(candidate.project_id, candidate.cluster_id).exclude(run=candidate.pk)
+    # Runs that share only a guess have nothing to teach each other, unless they are copies.
+    if not candidate.is_explained:
+        siblings = siblings.filter(run__candidate__is_explained=True) | siblings.filter(
+            run=candidate.duplicate_of_id or 0
+        )
+    if not (reviews := list(siblings[:CONSIDERED])):
+        return None
+    category, agreeing = Counter(review.category for review in reviews).most_common(1)[0]
+    offers = [
+        Offer(review, _matching_step(review, candidate), agreeing, len(reviews))
+        for review in reviews
+        if review.category == category
+    ]
+    return next((offer for offer in offers if offer.step), offers[0])
+
+
+def _matching_step(review: Attribution, candidate: Candidate) -> int | None:
+    """The step that plays the same part here: where the symptom shows, or where the locator traced it to."""
+    sibling = review.run.candidate
+    if review.step == sibling.symptom_step:
+        return candidate.symptom_step
+    if review.step == sibling.step:
+        return candidate.step
+    is_copy = candidate.likeness and candidate.likeness == sibling.likeness
+    return review.step if is_copy and 0 < review.run.step_count == candidate.run.step_count else None
