@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 import django
 from django.db import close_old_connections
@@ -15,16 +16,19 @@ logger = logging.getLogger(__name__)
 # A project's turn, so that one backlog cannot starve the other projects.
 TURN_SECONDS = 2.0
 IDLE_SECONDS = 0.25
+# SQLite has one writer at a time. Without a pause, screening each run as it lands would keep ingest waiting.
+BATCH_PAUSE_SECONDS = 0.05
 NIGHTLY_CHECK_SECONDS = 60
 RESTART_SECONDS = 1
 
 
-def screen_due_runs() -> bool:
+def screen_due_runs(pause: float = 0) -> bool:
     """Give each project a turn. Returns whether more is waiting."""
     from attribution.pools.due import screen_due
     from workspace.models import Project
 
-    return not all([screen_due(project, TURN_SECONDS).is_done for project in Project.objects.all()])  # noqa: C419
+    turns = [screen_due(project, TURN_SECONDS, lambda _: time.sleep(pause)) for project in Project.objects.all()]
+    return not all(turn.is_done for turn in turns)
 
 
 def run_due_nights(*, force: bool = False) -> None:
@@ -57,7 +61,9 @@ def keep_embedded_worker() -> None:
 def _embedded_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     django.setup()
-    threading.Thread(target=_repeat, args=(screen_due_runs, IDLE_SECONDS), daemon=True).start()
+    threading.Thread(
+        target=_repeat, args=(partial(screen_due_runs, BATCH_PAUSE_SECONDS), IDLE_SECONDS), daemon=True
+    ).start()
     threading.Thread(target=_repeat, args=(run_due_nights, NIGHTLY_CHECK_SECONDS), daemon=True).start()
     # Ends with the server, even one that was killed.
     if server := multiprocessing.parent_process():

@@ -3,8 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cache
 from operator import is_
-from typing import Any, NamedTuple
+from types import NoneType
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import msgspec
 
@@ -63,7 +66,7 @@ class Rewriter:
     def walk(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
-        if not value or value is True:
+        if not value or value is True or type(value) is bytes:
             return value
         if isinstance(value, dict):
             return self._mapping(value)
@@ -102,7 +105,8 @@ class Rewriter:
 
     def _struct(self, struct: msgspec.Struct) -> msgspec.Struct:
         changes = {}
-        for name, old in zip(struct.__struct_fields__, msgspec.structs.astuple(struct), strict=True):
+        for name in _fields_to_walk(type(struct)):
+            old = getattr(struct, name)
             if old and (new := self._content(name, old) if self.keeps_structure else self.walk(old)) is not old:
                 changes[name] = new
         return msgspec.structs.replace(struct, **changes) if changes else struct
@@ -114,6 +118,19 @@ class Rewriter:
             entries = self.entries(value)
             return value if all(map(is_, entries, value.values())) else dict(zip(value, entries, strict=True))
         return self.walk(value)
+
+
+@cache
+def _fields_to_walk(shape: type[msgspec.Struct]) -> tuple[str, ...]:
+    fields = msgspec.structs.fields(shape)
+    return tuple(field.name for field in fields if not _is_inert(field.type))
+
+
+def _is_inert(annotation: Any) -> bool:
+    """Whether a type can hold no free text and no number."""
+    if get_origin(annotation) is Literal or annotation in (bytes, bool, datetime, NoneType, ...):
+        return True
+    return bool(members := get_args(annotation)) and all(map(_is_inert, members))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

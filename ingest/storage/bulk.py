@@ -1,27 +1,64 @@
-"""Writing many rows at once."""
+"""Writing many rows at once. Django's own bulk methods spend longer building the SQL than the database does running it."""
 
 from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
 
 from django.db import connections, models
 
+# Both databases take this many parameters in one statement.
+MAX_PARAMETERS = 32_000
+# Values of these fields go to either database as they are.
+PLAIN_FIELDS = (
+    models.CharField,
+    models.TextField,
+    models.IntegerField,
+    models.FloatField,
+    models.BooleanField,
+    models.ForeignKey,
+    models.BinaryField,
+)
+
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
-    if rows:
-        type(rows[0])._default_manager.bulk_create(rows)
+    """Sets each row's id. Related rows must be given by id, or be saved before they are assigned."""
+    if not rows:
+        return
+    meta = rows[0]._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns, slots = ", ".join(map(_column, fields)), f"({', '.join(['%s'] * len(fields))})"
+    at_once = MAX_PARAMETERS // len(fields)
+    with connections["default"].cursor() as cursor:
+        for first in range(0, len(rows), at_once):
+            some = rows[first : first + at_once]
+            cursor.execute(
+                f'INSERT INTO "{meta.db_table}" ({columns}) VALUES {", ".join([slots] * len(some))} RETURNING {_column(meta.pk)}',
+                [value for values in _values(some, fields) for value in values],
+            )
+            for row, (row_id,) in zip(some, cursor.fetchall(), strict=True):
+                row.pk, row._state.adding, row._state.db = row_id, False, "default"
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
-    """`bulk_update` builds a CASE for every field of every row, which costs more than the writing."""
     if not rows:
         return
-    meta, connection = rows[0]._meta, connections["default"]
+    meta = rows[0]._meta
     fields = [field for field in meta.concrete_fields if field.name in names]
-    quote = connection.ops.quote_name
-    assignments = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
-    values = [
-        [*(field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields), row.pk] for row in rows
-    ]
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {quote(meta.db_table)} SET {assignments} WHERE {quote(str(meta.pk.column))} = %s", values
-        )
+    assignments = ", ".join(f"{_column(field)} = %s" for field in fields)
+    with connections["default"].cursor() as cursor:
+        statement = f'UPDATE "{meta.db_table}" SET {assignments} WHERE {_column(meta.pk)} = %s'
+        cursor.executemany(statement, _values(rows, [*fields, meta.pk]))
+
+
+def _column(field: "models.Field[Any, Any]") -> str:
+    return f'"{field.column}"'
+
+
+def _values(rows: Sequence[models.Model], fields: "Sequence[models.Field[Any, Any]]") -> list[list[Any]]:
+    connection, read = connections["default"], attrgetter(*(field.attname for field in fields))
+    table = [list(read(row)) for row in rows]
+    for place, field in enumerate(fields):
+        if not isinstance(field, PLAIN_FIELDS):
+            for values in table:
+                values[place] = field.get_db_prep_save(values[place], connection)
+    return table

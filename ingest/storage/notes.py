@@ -12,6 +12,7 @@ from ingest.items import CompletedRequest, ProblemEvent, RunNote, Signal
 from ingest.models import Completion, Problem, StoredRun, StoredSignal
 from ingest.redaction import Policy, apply_policy
 from ingest.storage.blobs import digest_of
+from ingest.storage.bulk import insert_rows
 from ingest.storage.facts import short
 from ingest.storage.runs import WAS_DELETED, rows_by_key
 from ingest.storage.tally import Place, Tally
@@ -52,16 +53,15 @@ def write(project: Project, arrivals: list[NoteArrival], tally: Tally) -> None:
             seen.add(arrival.digest)
             fresh.append(arrival)
             tally.count("stored")
-    mark_due({runs[arrival.note.run_id].pk for arrival in fresh if arrival.note.run_id in runs})
+    _mark_due({runs[arrival.note.run_id].pk for arrival in fresh if arrival.note.run_id in runs})
     _describe_runs(project, runs, [arrival.note for arrival in fresh])
     rows = [_row(project, runs, arrival) for arrival in fresh]
-    Problem.objects.bulk_create(row for row in rows if isinstance(row, Problem))
-    Completion.objects.bulk_create(row for row in rows if isinstance(row, Completion))
-    StoredSignal.objects.bulk_create(row for row in rows if isinstance(row, StoredSignal))
+    for table in (Problem, Completion, StoredSignal):
+        insert_rows([row for row in rows if isinstance(row, table)])
 
 
-def mark_due(run_ids: Iterable[int], **fields: Any) -> None:
-    StoredRun.objects.filter(pk__in=run_ids).update(revision=F("revision") + 1, screened_epoch=0, attempts=0, **fields)
+def _mark_due(run_ids: Iterable[int]) -> None:
+    StoredRun.objects.filter(pk__in=run_ids).update(revision=F("revision") + 1, screened_epoch=0, attempts=0)
 
 
 def _stored_digests(project: Project, runs: Iterable[StoredRun], arrivals: list[NoteArrival]) -> set[str]:
@@ -91,16 +91,16 @@ def _describe_runs(project: Project, runs: dict[str, StoredRun], notes: list[Run
             setattr(run, name, short(getattr(note, name)))
         if lacking and run.pk:
             run.save(update_fields=lacking)
-    StoredRun.objects.bulk_create([run for run in runs.values() if not run.pk])
+    insert_rows([run for run in runs.values() if not run.pk])
 
 
 def _row(project: Project, runs: dict[str, StoredRun], arrival: NoteArrival) -> NoteRow:
     note = arrival.note
-    common: dict[str, Any] = {"project": project, "digest": arrival.digest, "at": note.at or timezone.now()}
+    common: dict[str, Any] = {"project_id": project.pk, "digest": arrival.digest, "at": note.at or timezone.now()}
     if isinstance(note, Signal):
         text, outcome = note.text[:SIGNAL_TEXT_LENGTH], note.outcome or ""
         return StoredSignal(run_key=note.run_id, kind=note.kind, text=text, outcome=outcome, step=note.step, **common)
-    common |= {"run": runs[note.run_id], **_labels(note, "request_id", "model", "version")}
+    common |= {"run_id": runs[note.run_id].pk, **_labels(note, "request_id", "model", "version")}
     if isinstance(note, CompletedRequest):
         return Completion(steps=note.steps, **_labels(note, "error_code", "stop_reason"), **common)
     return Problem(step=note.step, **_labels(note, "kind", "code", "operation", "detail"), **common)

@@ -7,7 +7,7 @@ from ingest.identity import Fingerprint, Relation, fingerprint, relation, separa
 from ingest.models import Snapshot, StoredRun
 from ingest.redaction import Policy, apply_policy
 from ingest.storage import blobs, snapshots
-from ingest.storage.bulk import update_rows
+from ingest.storage.bulk import insert_rows, update_rows
 from ingest.storage.facts import CHANGE_FIELDS, FACT_FIELDS, apply_facts, facts_of, mark_changed
 from ingest.storage.privacy import skeleton
 from ingest.storage.snapshots import Frozen
@@ -109,7 +109,7 @@ class RunWriter:
             changed, [*FACT_FIELDS, *CHANGE_FIELDS, "content", "fingerprint", "span_index", "arrival_screening"]
         )
         Snapshot.objects.filter(run__in=changed, pinned=False).delete()
-        StoredRun.objects.bulk_create([row for row, _ in pending if not row.pk])
+        insert_rows([row for row, _ in pending if not row.pk])
         shared_ids = blobs.share(self.project, (frozen.prompts for _, frozen in pending))
         new = [snapshots.new_snapshot(row, frozen, shared_ids) for row, frozen in pending]
-        Snapshot.objects.bulk_create(new)
+        insert_rows(new)

@@ -82,7 +82,7 @@ def test_a_minimal_record_gets_an_id_and_times_in_utc():
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"format": "firstfault.trajectory/2"}, "not firstfault.trajectory/2"),
+        ({"format": "firstfault.trajectory/2"}, "not 'firstfault.trajectory/2'"),
         ({"stepz": []}, "stepz"),
         ({"steps": [{"kind": "message", "turn": 0}]}, "steps[0].turn"),
         ({"steps": [{"kind": "message", "turn": -1}], "turns": [{}]}, "steps[0].turn"),

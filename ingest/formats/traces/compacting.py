@@ -85,7 +85,9 @@ def _kind(attributes: Json) -> Kind:
 
 
 def _facts(attributes: Json, resource: Json) -> str | None:
-    found = {key: as_text(fields[key]) for fields in (resource, attributes) for key in fields.keys() & keys.FACT_KEYS}
+    found = {
+        key: as_text(fields[key]) for fields in (resource, attributes) for key in keys.FACT_KEYS.intersection(fields)
+    }
     return _facts_json(frozenset(found.items())) if found else None
 
 
