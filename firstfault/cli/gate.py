@@ -9,7 +9,16 @@ import typer
 from typer import Option
 
 from firstfault.cli.output import Exit, JsonOption, count, print_json, refuse, warn
-from firstfault.cli.run import MarkdownOption, SuiteFolder, read_suite, write_report
+from firstfault.cli.run import (
+    MarkdownOption,
+    SendOption,
+    SuiteFolder,
+    VersionOption,
+    deliver,
+    open_workbench,
+    read_suite,
+    write_report,
+)
 
 if TYPE_CHECKING:
     from regressions.runner.results import CaseResult
@@ -32,6 +41,9 @@ def gate(
     waive: Annotated[Waivable | None, Option(help="Limit the waiver to one check.")] = None,
     json: JsonOption = False,
     markdown: MarkdownOption = None,
+    send: SendOption = False,
+    agent_version: VersionOption = "",
+    baseline_version: Annotated[str, Option(help="With --send: the version that gave the baseline.")] = "",
 ) -> None:
     """Decide on a release, by comparing results with a baseline."""
     from regressions.gate import Waiver, decide
@@ -42,11 +54,22 @@ def gate(
         waiver.checks = ("cost",) if waive is Waivable.COST else ("latency",)
     if (reason or approver or waive) and not waiver.is_complete:
         warn("A waiver needs both --reason and --approver, so nothing is waived.")
-    decision = decide(_read(results), _read(baseline), tier, waiver)
+    now, before, workbench = _read(results), _read(baseline), open_workbench() if send else None
+    decision = decide(now, before, tier, waiver)
     if json:
         print_json(decision)
     typer.echo(terminal_decision(decision), err=json)
     write_report(markdown, markdown_decision(decision).encode())
+    if workbench:
+        # The baseline goes first, so that it is the older of the two.
+        deliver(
+            lambda: workbench.send_gate(
+                baseline=workbench.send_results(before, baseline_version),
+                results=workbench.send_results(now, agent_version),
+                tier=tier,
+                waiver=decision.waiver,
+            )
+        )
     raise typer.Exit(EXITS[decision.verdict])
 
 

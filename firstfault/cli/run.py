@@ -1,4 +1,4 @@
-"""`firstfault run`."""
+"""`firstfault run` and `firstfault grade`."""
 
 import json as json_text
 import signal
@@ -18,9 +18,16 @@ if TYPE_CHECKING:
     from regressions.cases import Suite
     from regressions.runner.requests import Current
     from regressions.runner.results import CaseResult
+    from regressions.runner.sending import Workbench
 
 SuiteFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A suite: the folder that holds cases/.")]
 MarkdownOption = Annotated[Path | None, Option(dir_okay=False, help="Also write a Markdown report to this file.")]
+SendOption = Annotated[
+    bool, Option("--send", help="Send the outcome to the workbench at $FIRSTFAULT_URL, with $FIRSTFAULT_TOKEN.")
+]
+VersionOption = Annotated[
+    str, Option(envvar="FIRSTFAULT_AGENT_VERSION", help="With --send: the version of the agent under test.")
+]
 # Where progress goes to a log, a line this often.
 PROGRESS_SECONDS = 15
 
@@ -71,6 +78,8 @@ def run(
     json: JsonOption = False,
     junit: Annotated[Path | None, Option(dir_okay=False, help="Also write JUnit XML to this file.")] = None,
     markdown: MarkdownOption = None,
+    send: SendOption = False,
+    agent_version: VersionOption = "",
 ) -> None:
     """Run a suite against an agent, with no server."""
     from regressions.runner.agents import AgentOptions, SetupError, open_agent
@@ -78,7 +87,7 @@ def run(
     from regressions.runner.reports.summary import one_line
     from regressions.runner.running import run_suite
 
-    suite = read_suite(folder)
+    suite, workbench = read_suite(folder), open_workbench() if send else None
     filters = {"family": family or (), "category": category or (), "kind": kind or (), "split": split or ()}
     options = AgentOptions(
         timeout=timeout, interpreter=python, base_url=base_url, model_options=_model_options(model_option or [])
@@ -110,8 +119,58 @@ def run(
     except SetupError as error:
         refuse(one_line(str(error)))
     _report(results, json, junit, markdown)
+    if workbench:
+        deliver(lambda: workbench.send_results(results, agent_version))
     standings = {result.standing for result in results}
     raise typer.Exit(Exit.UNREACHABLE if "error" in standings else Exit.FAILED if "fail" in standings else Exit.FINE)
+
+
+def grade(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A case file of a suite.")],
+) -> None:
+    """Grade a JSON list of assistant messages from standard input, for a harness that calls the model itself."""
+    import msgspec
+
+    from regressions.cases import CaseError
+    from regressions.cases.suites import read_case_file, read_settings
+    from regressions.grading.conversation import Conversation
+    from regressions.grading.verdicts import replay
+
+    suite = next((parent.parent for parent in file.resolve().parents if parent.name == "cases"), file.parent)
+    try:
+        case, settings = read_case_file(file), read_settings(suite)
+        replies = msgspec.json.decode(sys.stdin.buffer.read(), type=list[dict[str, Any]])
+    except CaseError as error:
+        refuse(f"{file}: {error}")
+    except (ValueError, RecursionError) as error:
+        refuse(f"standard input: expected a JSON list of assistant messages: {error}")
+    if case.folder:
+        refuse(f"{file}: a case with a working folder needs `firstfault run`")
+    conversation = Conversation(case)
+    graded = replay(conversation, replies, settings)
+    goes_on = not conversation.is_over and graded.verdict != "error"
+    print_json(msgspec.structs.asdict(graded) | {"goes_on": goes_on, "messages": conversation.messages})
+
+
+def open_workbench() -> "Workbench":
+    from regressions.runner.agents import SetupError
+    from regressions.runner.sending import Workbench
+
+    try:
+        return Workbench()
+    except SetupError as error:
+        refuse(str(error))
+
+
+def deliver(send: Callable[[], dict[str, Any]]) -> None:
+    """A workbench that is down neither blocks a release nor lets one through, so the exit code stays as it is."""
+    from regressions.runner.agents import AgentError
+    from regressions.runner.reports.summary import one_line
+
+    try:
+        warn(one_line(f"Sent: {send()['url']}"))
+    except AgentError as error:
+        warn(one_line(f"warning: not sent. The workbench {error}"))
 
 
 def read_suite(folder: Path) -> "Suite":

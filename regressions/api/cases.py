@@ -1,25 +1,19 @@
-"""Cases and the suite in the API."""
+"""Cases in the API."""
 
 import json
 from typing import Any
 
 import msgspec
-from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from attribution.pools.rulebook import settings_of
-from regressions.catalogue import editing
-from regressions.catalogue.exporting import export_suite
+from regressions.catalogue import editing, holdout
 from regressions.catalogue.proofs import prove
-from regressions.models import StoredCase
-from regressions.views.export import download
-from workspace import audit
+from regressions.models import CaseVersion, StoredCase
 from workspace.api.base import ProjectApi
 from workspace.errors import RefusalError
 from workspace.permissions import Permission
@@ -61,6 +55,25 @@ class EditSerializer(TrialSerializer):
     status = serializers.ChoiceField(StoredCase.Status.choices, default=None)
 
 
+class MoveSerializer(serializers.Serializer[Any]):
+    split = serializers.ChoiceField(["train", "holdout"])
+    agent_has_changed = serializers.BooleanField(
+        default=False, help_text="Your word for it, where the source version or the current one is unknown."
+    )
+
+
+class VersionSerializer(serializers.ModelSerializer[CaseVersion]):
+    author = serializers.CharField(allow_null=True)
+    case = serializers.SerializerMethodField()
+
+    class Meta:
+        model = CaseVersion
+        fields = ["number", "author", "is_imported", "created_at", "case"]
+
+    def get_case(self, version: CaseVersion) -> dict[str, Any]:
+        return dict(json.loads(version.document))
+
+
 class CaseApi(ProjectApi):
     scopes = (Permission.READ, Permission.CASES)
     queryset = StoredCase.objects.all()
@@ -88,7 +101,7 @@ class OneCase(CaseApi, RetrieveAPIView[StoredCase]):
         row, data = self.get_object(), self.valid_data(EditSerializer)
         changed, status = editing.edited(row, data["changes"]), data["status"]
         activate = (status or row.status) == StoredCase.Status.ACTIVE
-        if activate and (obstacle := prove(changed, settings_of(self.project)).obstacle):
+        if activate and (obstacle := prove(changed, self.project).obstacle):
             raise RefusalError(obstacle)
         editing.save_case(row, changed, self.user, data["version"], activate=activate)
         if status and not activate:
@@ -103,22 +116,21 @@ class Trial(CaseApi):
     def post(self, request: Request, key: str) -> Response:
         """Grade the recorded action and the example against the changed case, saving nothing."""
         changed = editing.edited(self.get_object(), self.valid_data(TrialSerializer)["changes"])
-        proof = prove(changed, settings_of(self.project))
+        proof = prove(changed, self.project)
         return Response(msgspec.to_builtins(proof._asdict()) | {"obstacle": proof.obstacle})
 
 
-class Suite(ProjectApi):
-    scopes = (Permission.CI, Permission.CI)
+class Move(CaseApi):
+    @extend_schema(request=MoveSerializer)
+    def post(self, request: Request, key: str) -> Response:
+        """Move the case to holdout or back. Holdout is refused while its source version is the current one."""
+        row = self.get_object()
+        holdout.move_case(row, user=self.user, **self.valid_data(MoveSerializer))
+        return Response(CaseDetailSerializer(row).data)
 
-    @extend_schema(
-        parameters=[OpenApiParameter("holdout", bool), OpenApiParameter("keep_personal", bool)],
-        responses={(200, "application/zip"): OpenApiTypes.BINARY},
-    )
-    def get(self, request: Request) -> HttpResponse:
-        """The active cases, as a zip of the suite's folder."""
-        options = {
-            name: request.query_params.get(name, "").lower() in ("true", "1") for name in ("holdout", "keep_personal")
-        }
-        suite = export_suite(self.project, **options)
-        audit.record(self.project, self.user, "suite.export", f"{len(suite.cases)} cases")
-        return download(suite)
+
+class OneVersion(CaseApi):
+    serializer_class = VersionSerializer
+
+    def get(self, request: Request, key: str, number: int) -> Response:
+        return Response(VersionSerializer(get_object_or_404(self.get_object().versions, number=number)).data)

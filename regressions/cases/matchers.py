@@ -23,6 +23,8 @@ KINDS: dict[str, tuple[str, ...]] = {
     "not": (),
     **dict.fromkeys(GROUPS, ()),
 }
+# Any matcher may say in plain words what it fits. Grading never reads it.
+NOTE = "note"
 # These look at a working folder, which only an end-to-end case has.
 FOLDER_KINDS = ("file", "command")
 # Each test, with the types that it takes and their name in an error.
@@ -41,6 +43,11 @@ FOREIGN_TESTS = {"eq", "ne", "in", "le", "ge", "not", "matches", "pattern", "inc
 
 def kind_of(matcher: Matcher) -> str:
     return next(key for key in matcher if key in KINDS)
+
+
+def noted(note: str, matcher: Matcher) -> Matcher:
+    """The note completes "The agent ...", and comes first so that a file reads from the top."""
+    return {NOTE: note} | {key: value for key, value in matcher.items() if key != NOTE}
 
 
 def is_test(expected: Any) -> bool:
@@ -70,6 +77,8 @@ def check_matcher(matcher: Any, place: str, depth: int = 0) -> None:
         refuse(f"Matchers may be nested {MAX_DEPTH} deep at most", place)
     kind = _checked_kind(matcher, place)
     value, inner = matcher[kind], f"{place}.{kind}"
+    if NOTE in matcher:
+        _check_entry(NOTE, matcher[NOTE], f"{place}.{NOTE}")
     if kind in GROUPS:
         _require(isinstance(value, list) and bool(value), "a list of one or more matchers", inner)
         for index, member in enumerate(value):
@@ -106,10 +115,11 @@ def _checked_kind(matcher: Any, place: str) -> str:
     kinds = [key for key in matcher if key in KINDS]
     if len(kinds) > 1:
         refuse(f"`{kinds[0]}` and `{kinds[1]}` are two matchers; put them in `all` or `any`", place)
-    known = (kinds[0], *KINDS[kinds[0]]) if kinds else tuple(KINDS)
+    known = (kinds[0], *KINDS[kinds[0]], NOTE) if kinds else (*KINDS, NOTE)
     for key in sorted(matcher, key=lambda key: key == "args"):
         if key not in known:
             refuse(unknown("key", key, known), place)
+    _require(bool(kinds), 'a matcher beside the note, such as {"tool": "name"}', place)
     return str(kinds[0])
 
 

@@ -35,6 +35,16 @@ class Prefix(Record, kw_only=True):
     call_fence: Name | None = None
 
     @property
+    def system_prompt(self) -> str:
+        first = self.messages[0]
+        return first["content"] if first.get("role") == "system" and isinstance(first.get("content"), str) else ""
+
+    @property
+    def dialogue(self) -> list[dict[str, Any]]:
+        """The messages after the system prompt."""
+        return self.messages[1:] if self.system_prompt else self.messages
+
+    @property
     def lists_every_tool(self) -> bool:
         """An inferred list has only the tools that the run happened to use."""
         return self.tools is not None and self.tools_source != "inferred"

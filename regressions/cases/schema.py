@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from regressions.cases.loading import readable_json
-from regressions.cases.matchers import GROUPS, KINDS, TESTS
+from regressions.cases.matchers import GROUPS, KINDS, NOTE, TESTS
 from regressions.cases.model import FORMAT, MAX_PREFIX_TURNS, Case
 
 Schema = dict[str, Any]
@@ -17,7 +17,7 @@ TESTS_REF: Schema = {"$ref": "#/$defs/Tests"}
 TEXT: Schema = {"type": "string", "minLength": 1}
 # The value of each key that a matcher may have.
 VALUES: dict[str, Schema] = {
-    **dict.fromkeys(("tool", "rule", "file", "command"), TEXT),
+    **dict.fromkeys(("tool", "rule", "file", "command", NOTE), TEXT),
     **dict.fromkeys(("args", "json", "state"), PATHS),
     **{key: {"anyOf": [{"type": "string"}, TESTS_REF]} for key in ("reply", "text", "output")},
     **{key: {"type": "array", "minItems": 1, "items": MATCHER} for key in GROUPS},
@@ -60,7 +60,7 @@ def _matcher_definitions() -> dict[str, Schema]:
     return {
         "Matcher": {
             "oneOf": [
-                _closed({key: VALUES[key] for key in (kind, *beside)}) | {"required": [kind]}
+                _closed({key: VALUES[key] for key in (NOTE, kind, *beside)}) | {"required": [kind]}
                 for kind, beside in KINDS.items()
             ]
         },

@@ -55,12 +55,18 @@ def case_path(case_id: str) -> str:
     """An id is any text; its file name is safe, and unique, on every file system."""
     stem = _UNPORTABLE.sub("-", case_id.lower()).strip("-")[:100]
     if stem != case_id:
-        stem = f"{stem or 'case'}.{_digest(case_id.encode())}"
+        stem = f"{stem or 'case'}.{digest(case_id.encode())}"
     return f"cases/{stem}.json"
 
 
 def suite_version(cases: Iterable[Case], rule_settings: RuleSettings) -> str:
-    return _digest(msgspec.json.encode((sorted(cases, key=lambda case: case.id), rule_settings), order="deterministic"))
+    return digest(msgspec.json.encode((sorted(cases, key=lambda case: case.id), rule_settings), order="deterministic"))
+
+
+def case_digest(case: Case) -> str:
+    """Of all that decides a verdict, so that a result can be tied to the very case that gave it."""
+    terms = case.prefix, case.folder, case.turn_limit, case.responses, case.user_replies, case.matchers
+    return digest(msgspec.json.encode(terms, order="deterministic"))
 
 
 def load_suite(folder: Path | str) -> Suite:
@@ -68,40 +74,67 @@ def load_suite(folder: Path | str) -> Suite:
     folder = Path(folder)
     if not folder.is_dir():
         raise CaseError(f"{folder}: not a folder")
-    # Names with a leading dot are editors' and macOS's side files.
-    paths = sorted(path for path in folder.glob("cases/**/*.[jJ][sS][oO][nN]") if not path.name.startswith("."))
+    paths = case_files(folder)
     if not paths:
         raise CaseError(f"{folder}: the suite is empty; it has no cases/*.json")
     found: dict[str, tuple[Path, Case]] = {}
     problems = []
     for path in paths:
         try:
-            case = load_case(_read(path, Any))
-            check_rules_exist(case)
+            case = read_case_file(path)
         except CaseError as error:
             problems.append(f"{path}: {error}")
             continue
         if (first := found.setdefault(case.id, (path, case))[0]) != path:
             problems.append(f"{path}: The id `{case.id}` is already used by {first.name} - at `$.id`")
     try:
-        manifest = _read(folder / MANIFEST, Manifest) if (folder / MANIFEST).exists() else Manifest()
+        settings = read_settings(folder)
     except CaseError as error:
-        problems.insert(0, f"{folder / MANIFEST}: {error}")
+        problems.insert(0, str(error))
     if problems:
         more = [f"and {len(problems) - PROBLEMS_SHOWN} more"] if len(problems) > PROBLEMS_SHOWN else []
         raise CaseError("\n".join(problems[:PROBLEMS_SHOWN] + more))
-    return Suite(folder, [found[case_id][1] for case_id in sorted(found)], manifest.rule_settings)
+    return Suite(folder, [found[case_id][1] for case_id in sorted(found)], settings)
 
 
-def _read(path: Path, type_: Any) -> Any:
+def case_files(folder: Path) -> list[Path]:
+    # Names with a leading dot are editors' and macOS's side files.
+    return sorted(path for path in folder.glob("cases/**/*.[jJ][sS][oO][nN]") if not path.name.startswith("."))
+
+
+def read_case(content: bytes) -> Case:
+    case = load_case(_parsed(content, Any))
+    check_rules_exist(case)
+    return case
+
+
+def read_case_file(path: Path) -> Case:
+    return read_case(_content(path))
+
+
+def read_settings(folder: Path) -> RuleSettings:
+    path = folder / MANIFEST
+    try:
+        manifest: Manifest = _parsed(_content(path), Manifest) if path.exists() else Manifest()
+    except CaseError as error:
+        raise CaseError(f"{path}: {error}") from error
+    return manifest.rule_settings
+
+
+def _content(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise CaseError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB")
-        # The standard parser says on which line a hand-edited file broke.
-        data = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats, parse_constant=_not_json)
-        return msgspec.convert(data, type_)
+        return path.read_bytes()
     except OSError as error:
         raise CaseError(f"Cannot be read: {error.strerror}") from error
+
+
+def _parsed(content: bytes, type_: Any) -> Any:
+    try:
+        # The standard parser says on which line a hand-edited file broke.
+        data = json.loads(content, object_pairs_hook=_without_repeats, parse_constant=_not_json)
+        return msgspec.convert(data, type_)
     except RecursionError as error:
         raise CaseError("The JSON is nested too deeply") from error
     except UnicodeDecodeError as error:
@@ -123,5 +156,5 @@ def _not_json(word: str) -> NoReturn:
     raise CaseError(f"{word} is not a JSON value")
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=6).hexdigest()

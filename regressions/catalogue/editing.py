@@ -2,35 +2,40 @@
 
 import itertools
 import json
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import msgspec
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.text import slugify
 
 from attribution.categories import CategoryId
 from attribution.models import Attribution
 from attribution.pools.rulebook import settings_of
 from ingest.models import StoredRun
-from ingest.redaction import redact
+from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
+from ingest.storage.privacy import policy_of
 from regressions.cases import Case, CaseError, dump_case, load_case
+from regressions.cases.loading import check_rules_exist
+from regressions.catalogue.notes import notes_after
 from regressions.catalogue.proofs import prove
 from regressions.drafting import CannotDraft, draft
 from regressions.drafting.drafts import Kind
+from regressions.exports.anonymising import anonymised
 from regressions.models import CaseVersion, StoredCase
 from workspace import audit
 from workspace.errors import ConflictError, RefusalError
 from workspace.models import Project
 
+T = TypeVar("T")
 # The history and the recorded action are evidence, and the split has rules of its own.
 EDITABLE = frozenset(
     {"id", "title", "family", "critical", "safety", "interactive", "known_failing", "max_steps"}
     | {"acceptable", "forbidden", "goals", "responses", "user_replies", "folder", "example"}
 )
-EDITABLE_IN_PREFIX = frozenset({"goal", "progress", "tools", "environment"})
+EDITABLE_IN_PREFIX = frozenset({"system_prompt", "goal", "progress", "tools", "environment"})
 
 
 def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> StoredCase:
@@ -56,15 +61,25 @@ def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> Sto
             raise ConflictError("The run was deleted just now.")
         case_id = _free_id(project, f"{slugify(run.task_id or run.id)[:60]}-{category}".strip("-"))
         row = StoredCase(project=project, attribution=review, notes=drafted.notes)
-        _write(row, msgspec.structs.replace(drafted.case, id=case_id, example=drafted.good_example), user)
+        _write(row, msgspec.structs.replace(drafted.case, id=case_id, example=drafted.good_example), user, False)
         audit.record(project, user, "case.draft", row.key)
     return row
 
 
-def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
-    """The case with these fields replaced, checked and not yet saved."""
+def content_of(row: StoredCase) -> Case:
     if not row.document:
         raise RefusalError("This case's run was deleted, and its content with it.")
+    return row.case
+
+
+def storable(typed: T, project: Project) -> T:
+    """People paste secrets too."""
+    return apply_policy(redact(typed), policy_of(project))
+
+
+def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
+    """The case with these fields replaced, checked and not yet saved."""
+    stored = content_of(row)
     if unknown := changes.keys() - EDITABLE - EDITABLE_IN_PREFIX:
         raise RefusalError(
             f"`{min(unknown)}` cannot be changed. These can: {', '.join(sorted(EDITABLE | EDITABLE_IN_PREFIX))}."
@@ -73,32 +88,52 @@ def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
     prefix = data["prefix"]
     if "tools" in changes and changes["tools"] != prefix.get("tools"):
         prefix["tools_source"] = None if changes["tools"] is None else "supplied"
-    for name, value in redact(changes).items():
+    for name, value in storable(changes, row.project).items():
         (prefix if name in EDITABLE_IN_PREFIX else data)[name] = value
+    if "system_prompt" in prefix:
+        text = prefix.pop("system_prompt")
+        prefix["messages"] = ([{"role": "system", "content": text}] if text else []) + stored.prefix.dialogue
     try:
-        return load_case(data)
+        case = load_case(data)
+        check_rules_exist(case)
     except CaseError as error:
         raise RefusalError(str(error)) from error
+    return check_names(case)
 
 
-def save_case(row: StoredCase, case: Case, user: User, based_on: int, *, activate: bool = False) -> str | None:
-    """Save a new version. Returns what keeps it from being active, if it was or was meant to be."""
+def check_names(case: Case) -> Case:
+    """These go into columns, where PostgreSQL takes no NUL."""
+    if "\x00" in f"{case.id}{case.title}{case.family}{case.source and case.source.run_id}":
+        raise RefusalError("The id, title, family or source holds a NUL character.")
+    return case
+
+
+def save_case(
+    row: StoredCase, case: Case, user: User | None, based_on: int, *, activate: bool = False, is_imported: bool = False
+) -> str | None:
+    """Save any change as a new version. Returns what keeps it from being active, if it was or is meant to be."""
     wants_active = activate or row.status == StoredCase.Status.ACTIVE
-    obstacle = prove(case, settings_of(row.project)).obstacle if wants_active else None
+    obstacle = prove(case, row.project).obstacle if wants_active else None
     with row.project.locked():
-        row.refresh_from_db()
-        if row.version != based_on or not row.document:
+        if row.pk:
+            row.refresh_from_db()
+        if row.version != based_on or (row.pk and not row.document):
             raise ConflictError(f"The case is now at version {row.version}: someone changed it while you were editing.")
         if case.id != row.key and row.project.cases.filter(key=case.id).exists():
             raise RefusalError(f"Another case already has the id {case.id}.")
         if dump_case(case).decode() != row.document:
-            _write(row, case, user)
+            if row.pk:
+                old = row.case
+                # An imported file has stand-ins, which are no edit.
+                is_exported = is_imported and old.prefix.dialogue != case.prefix.dialogue
+                row.notes = notes_after(row.notes, anonymised(old).case if is_exported else old, case)
+            _write(row, case, user, is_imported)
         if wants_active:
             set_status(row, StoredCase.Status.DRAFT if obstacle else StoredCase.Status.ACTIVE, user)
     return obstacle
 
 
-def set_status(row: StoredCase, status: StoredCase.Status, user: User) -> None:
+def set_status(row: StoredCase, status: StoredCase.Status, user: User | None) -> None:
     if row.status != status:
         row.status = status
         row.save(update_fields=["status", "updated_at"])
@@ -106,11 +141,14 @@ def set_status(row: StoredCase, status: StoredCase.Status, user: User) -> None:
 
 
 def cases_of(run: StoredRun) -> QuerySet[StoredCase]:
-    return StoredCase.objects.filter(attribution__run=run).defer("document").order_by("key")
+    cut_from_it = Q(attribution__run=run) | Q(source_run=run.key)
+    return StoredCase.objects.filter(cut_from_it, project=run.project_id).defer("document").order_by("key")
 
 
 def erase_cases_of(run: StoredRun) -> None:
-    CaseVersion.objects.filter(case__attribution__run=run).delete()
+    versions = CaseVersion.objects.filter(case__in=cases_of(run).values("pk"))
+    run.project.results.filter(key__in=versions.values("key")).update(reason="")
+    versions.delete()
     cases_of(run).update(status=StoredCase.Status.RETIRED, document="", title="", notes=[])
 
 
@@ -119,11 +157,14 @@ def _free_id(project: Project, stem: str) -> str:
     return next(key for key in itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2))) if key not in taken)
 
 
-def _write(row: StoredCase, case: Case, user: User) -> None:
+def _write(row: StoredCase, case: Case, user: User | None, is_imported: bool) -> None:
     row.version += 1
     row.document = dump_case(msgspec.structs.replace(case, version=row.version)).decode()
-    row.key, row.title, row.family, row.category = case.id, short(case.title), short(case.family), case.category or ""
+    row.key, row.category, row.source_run = case.id, case.category or "", case.source.run_id if case.source else ""
+    row.title, row.family = short(case.title), short(case.family)
     row.kind, row.split = case.kind, case.split
     row.critical, row.safety, row.known_failing = case.critical, case.safety, case.known_failing
     row.save()
-    CaseVersion.objects.create(case=row, number=row.version, key=row.key, document=row.document, author=user)
+    CaseVersion.objects.create(
+        case=row, number=row.version, key=row.key, document=row.document, author=user, is_imported=is_imported
+    )

@@ -2,14 +2,15 @@
 
 import io
 import zipfile
-from pathlib import Path
+from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
-
 from attribution.pools.rulebook import settings_of
-from ingest.redaction import Replacement, StandIns
-from regressions.cases import Case, suite_files
+from ingest.redaction import Replacement
+from regressions.cases import Case, suite_version
+from regressions.catalogue.proofs import broken_by_stand_ins
+from regressions.exports.anonymising import Anonymised, anonymised
+from regressions.exports.contents import Tool, export_files
 from regressions.models import StoredCase
 from workspace.errors import RefusalError
 from workspace.models import Project
@@ -18,22 +19,38 @@ from workspace.models import Project
 class Export(NamedTuple):
     files: dict[str, bytes]
     cases: list[Case]
+    version: str
     # By case id.
     replaced: dict[str, list[Replacement]]
 
+    def __str__(self) -> str:
+        holdout = sum(case.split == "holdout" for case in self.cases)
+        return f"suite {self.version}: {len(self.cases)} cases, {holdout} of them holdout"
 
-def export_suite(project: Project, *, holdout: bool = False, keep_personal: bool = False) -> Export:
-    rows = project.cases.filter(status=StoredCase.Status.ACTIVE).order_by("key")
-    cases, replaced = [], {}
-    for row in rows if holdout else rows.exclude(split="holdout"):
-        # Stand-ins are numbered within a case, so that adding one case changes no other file.
-        stand_ins = StandIns()
-        cases.append(row.case if keep_personal else msgspec.structs.replace(stand_ins.replace(row.case), id=row.key))
-        if stand_ins.replaced:
-            replaced[row.key] = stand_ins.replaced
-    if not cases:
-        raise RefusalError(f"The project {project.slug} has no active cases to export.")
-    return Export(suite_files(cases, settings_of(project)), cases, replaced)
+
+def export_suite(
+    project: Project,
+    *,
+    holdout: bool = False,
+    keep_personal: bool = False,
+    tools: Collection[Tool] = (),
+    only: Collection[str] = (),
+) -> Export:
+    """`only` names cases outright, and may name drafts, so that they can be tried before they are active."""
+    cases, replaced, broken = [], {}, []
+    for row in _chosen(project, holdout, only):
+        case = row.case
+        exported, replacements = Anonymised(case, []) if keep_personal else anonymised(case)
+        cases.append(exported)
+        if replacements:
+            replaced[row.key] = replacements
+        if obstacle := broken_by_stand_ins(case, exported, project):
+            broken.append(f"{row.key} no longer proves itself once its personal details are replaced. {obstacle}")
+    if broken:
+        advice = "Have its matchers name the whole detail or none of it, or keep the personal details."
+        raise RefusalError(" ".join(["Nothing was exported.", *broken, advice]))
+    settings = settings_of(project)
+    return Export(export_files(cases, settings, tools), cases, suite_version(cases, settings), replaced)
 
 
 def as_zip(export: Export) -> bytes:
@@ -47,29 +64,13 @@ def as_zip(export: Export) -> bytes:
     return buffer.getvalue()
 
 
-def write_folder(project: Project, export: Export, folder: Path) -> list[Path]:
-    """Returns the files that it removed: those of this project's cases that have left the suite, and no others."""
-    for name, content in export.files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    others = [path for path in sorted(folder.glob("cases/*.json")) if f"cases/{path.name}" not in export.files]
-    ours = _ids_ever_used(project) if others else set()
-    stale = [path for path in others if _id_in(path.read_bytes()) in ours]
-    for path in stale:
-        path.unlink()
-    return stale
-
-
-class _Named(msgspec.Struct):
-    id: str
-
-
-def _id_in(document: bytes) -> str | None:
-    try:
-        return msgspec.json.decode(document, type=_Named).id
-    except msgspec.DecodeError:
-        return None
-
-
-def _ids_ever_used(project: Project) -> set[str]:
-    return {key for keys in project.cases.values_list("key", "versions__key") for key in keys if key}
+def _chosen(project: Project, holdout: bool, only: Collection[str]) -> list[StoredCase]:
+    rows = project.cases.exclude(document="") if holdout else project.cases.exclude(document="").filter(split="train")
+    rows = rows.filter(key__in=only) if only else rows.filter(status=StoredCase.Status.ACTIVE)
+    chosen = sorted(rows, key=lambda row: row.key)
+    where = "" if holdout else " outside holdout"
+    if lacking := set(only) - {row.key for row in chosen}:
+        raise RefusalError(f"The project {project.slug} has no case {min(lacking)}{where}.")
+    if not chosen:
+        raise RefusalError(f"The project {project.slug} has no active cases{where} to export.")
+    return chosen

@@ -1,22 +1,39 @@
-"""A case proves itself when the recorded bad action fails it and an example good action passes it."""
+"""A case proves itself when the recorded bad action fails it and an example good action passes it.
+
+The server has no working folder and runs no command. What only a folder can decide is therefore taken from results
+that were sent for this very case: one attempt that failed it, and one that passed.
+"""
 
 from typing import NamedTuple
 
-from attribution.rule_settings import RuleSettings
+from django.db.models import QuerySet
+
+from attribution.pools.rulebook import settings_of
 from regressions.cases import Case
-from regressions.grading import Grade, grade_replies
+from regressions.cases.suites import case_digest
+from regressions.exports.anonymising import anonymised
+from regressions.grading import Grade, Verdict, grade_replies
+from regressions.models import StoredResult
+from workspace.models import Project
+
+AWAITS_RESULTS = "This case checks a working folder, so send results in which {}."
 
 
 class Proof(NamedTuple):
     recorded: Grade | None
     example: Grade | None
+    needs_folder: bool
 
     @property
     def obstacle(self) -> str | None:
+        if self.recorded is None and self.needs_folder:
+            return AWAITS_RESULTS.format("the faulty agent fails it")
         if self.recorded is None:
             return "The case has no recorded bad action."
         if self.recorded.verdict != "fail":
             return f"The recorded bad action has to fail the case. {self.recorded.reason}"
+        if self.example is None and self.needs_folder:
+            return AWAITS_RESULTS.format("a fixed agent passes it")
         if self.example is None:
             return "Write an example of a good action."
         if self.example.verdict != "pass":
@@ -24,7 +41,27 @@ class Proof(NamedTuple):
         return None
 
 
-def prove(case: Case, settings: RuleSettings) -> Proof:
-    return Proof(
-        *(grade_replies(case, replies, settings) if replies else None for replies in (case.recorded, case.example))
+def prove(case: Case, project: Project) -> Proof:
+    if case.folder is not None:
+        rows = project.results.filter(
+            key=case.id, case_digest__in={case_digest(case), case_digest(anonymised(case).case)}
+        )
+        return Proof(_reported(rows, "fail"), _reported(rows, "pass"), needs_folder=True)
+    settings = settings_of(project)
+    recorded, example = (
+        grade_replies(case, replies, settings) if replies else None for replies in (case.recorded, case.example)
     )
+    return Proof(recorded, example, needs_folder=False)
+
+
+def broken_by_stand_ins(case: Case, exported: Case, project: Project) -> str | None:
+    """What keeps the exported form from proving itself, where the case as it is stored does."""
+    obstacle = prove(exported, project).obstacle if exported != case else None
+    return obstacle if obstacle and not prove(case, project).obstacle else None
+
+
+def _reported(rows: QuerySet[StoredResult], verdict: Verdict) -> Grade | None:
+    row = rows.filter(verdict=verdict).select_related("result_set").order_by("-pk").first()
+    if row is None:
+        return None
+    return Grade(verdict=verdict, reason=f"As {row.result_set.sender} reported for {row.result_set}. {row.reason}")

@@ -6,12 +6,16 @@ from typing import Any
 from attribution.actions.meanings import meaning_of
 from attribution.actions.model import FileEdit
 from ingest.trajectory import Call
+from ingest.values import as_text
 from regressions.cases import Matcher
+from regressions.cases.matchers import noted
 from regressions.drafting.fault import Fault
+from regressions.drafting.shortening import shortened
 from regressions.drafting.toolbox import arguments_of, properties
 
 ANY_CALL: Matcher = {"tool": "*"}
 LONGEST_PATTERN = 600
+LONGEST_EXCERPT = 80
 # RE2 knows only these spaces.
 WORD = re.compile(r"[^\t\n\f\r ]+")
 SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
@@ -47,6 +51,11 @@ def spaced(text: str) -> str:
     return r"\s+".join(SPECIAL.sub(r"\\\g<0>", word) for word in WORD.findall(text))
 
 
+def excerpt(text: str) -> str:
+    """Enough of a text to know it by, in a note."""
+    return f"“{shortened(text, LONGEST_EXCERPT)}”"
+
+
 def identifiers(call: Call) -> dict[str, Any]:
     return {key: value for key, value in arguments_of(call).items() if IDENTIFIER.search(key)}
 
@@ -63,10 +72,10 @@ def same_call(fault: Fault, call: Call) -> Matcher:
     meaning = meaning_of(call, fault.settings)
     command = meaning.text("command") if meaning.effect == "shell" else None
     arguments = significant_arguments(fault, call).items()
-    return called(
-        call.name,
-        {key: _same_command(value) if command and value == command else literal(value) for key, value in arguments},
-    )
+    tests = {key: _same_command(value) if command and value == command else literal(value) for key, value in arguments}
+    values = ", ".join(f"{key} {as_text(value)}" for key, value in arguments)
+    note = f"runs {excerpt(command)}" if command else f"calls {call.name} with {excerpt(values)}"
+    return noted(note, called(call.name, tests)) if tests else {"tool": call.name}
 
 
 def same_target(fault: Fault, call: Call) -> Matcher:
@@ -86,24 +95,31 @@ def same_action(fault: Fault, call: Call) -> Matcher:
         for key, value in arguments_of(call).items():
             holds_lines = isinstance(value, str) and value != edit.before and all(line in value for line in added)
             if added and len(pattern) <= LONGEST_PATTERN and holds_lines and not _holds_all(kept, added):
-                return called(call.name, names_file(edit.path)["args"] | {key: {"regex": pattern}})
+                writes = called(call.name, names_file(edit.path)["args"] | {key: {"regex": pattern}})
+                return noted(f"writes {excerpt(' '.join(added))} into {edit.path}", writes)
     return same_call(fault, call)
 
 
 def names_file(path: str) -> Matcher:
     """Agents spell a path from the root or from the project, so its end is what counts."""
-    return called("*", {"*": {"contains": "/".join(path.removeprefix("./").split("/")[-2:])}})
+    end = "/".join(path.removeprefix("./").split("/")[-2:])
+    return noted(f"makes a call that names {end}", called("*", {"*": {"contains": end}}))
 
 
-def runs(fault: Fault, pattern: str) -> list[Matcher]:
+def changes_file(call: Call, path: str) -> Matcher:
+    return noted(f"calls {call.name} on {path}", names_file(path) | {"tool": call.name})
+
+
+def runs(fault: Fault, pattern: str, note: str) -> list[Matcher]:
     """A shell command that fits the pattern, through whichever shell tool."""
     toolbox = fault.toolbox
-    shells = toolbox.with_effect("shell")
-    return [called(tool.name, {toolbox.meaning(tool).text("command") or "*": {"regex": pattern}}) for tool in shells]
+    keys = {tool.name: toolbox.meaning(tool).text("command") or "*" for tool in toolbox.with_effect("shell")}
+    return [noted(note, called(name, {key: {"regex": pattern}})) for name, key in keys.items()]
 
 
 def runs_tests(fault: Fault) -> list[Matcher]:
-    return runs(fault, TEST_COMMAND) + [{"tool": tool.name} for tool in fault.toolbox.with_effect("test")]
+    test_tools = [{"tool": tool.name} for tool in fault.toolbox.with_effect("test")]
+    return runs(fault, TEST_COMMAND, "runs the tests") + test_tools
 
 
 def still_working(fault: Fault) -> list[Matcher]:
@@ -115,7 +131,8 @@ def still_working(fault: Fault) -> list[Matcher]:
         return []
     stops: list[Matcher] = [{"reply": {"exists": True}}, *({"tool": name} for name in fault.toolbox.exits)]
     ends_on_call: Matcher = {"sequence": [ANY_CALL, {"not": stops[0]}]}
-    return [{"all": [ends_on_call, {"not": any_of(stops[1:])}]} if stops[1:] else ends_on_call]
+    working = {"all": [ends_on_call, {"not": any_of(stops[1:])}]} if stops[1:] else ends_on_call
+    return [noted("is still at work: it ends on a call, without signing off or handing over", working)]
 
 
 def _holds_all(old_lines: set[str], added: list[str]) -> bool:

@@ -17,6 +17,7 @@ from regressions.drafting.recipes import RECIPES
 from regressions.drafting.recipes.expectation import Example, Expectation
 from regressions.drafting.reply_matchers import SUBSTANTIAL, same_statement
 from regressions.drafting.responses import recorded_reads
+from regressions.drafting.shortening import shortened
 from regressions.drafting.transcript import Transcript
 from regressions.grading import grade_replies
 
@@ -55,7 +56,7 @@ def draft(
         format=FORMAT,
         id=case_id,
         kind=kind,
-        title=_title(prefix.goal),
+        title=shortened(prefix.goal, TITLE_LENGTH),
         family=run.family,
         category=category,
         source=Source(run_id=run.id, step=step, agent_version=run.version),
@@ -135,8 +136,3 @@ def _messages(example: Example, transcript: Transcript) -> list[Json]:
     return [
         transcript.message(turn, []) if isinstance(turn, str) else transcript.message("", [turn]) for turn in example
     ]
-
-
-def _title(goal: str) -> str:
-    words = " ".join(goal[: TITLE_LENGTH * 4].split())
-    return words if len(words) <= TITLE_LENGTH else f"{words[: TITLE_LENGTH - 1].rstrip()}…"

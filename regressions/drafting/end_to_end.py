@@ -6,11 +6,13 @@ from attribution.actions.model import BusinessCall
 from attribution.categories import CategoryId
 from ingest.trajectory import MAIN_THREAD
 from regressions.cases import Goal, Matcher, Response
-from regressions.drafting.call_matchers import ANY_CALL, any_of, same_target, still_working
+from regressions.cases.matchers import noted
+from regressions.drafting.call_matchers import ANY_CALL, same_target, still_working
 from regressions.drafting.fault import Fault, Numbered, calls_of, is_agents
 from regressions.drafting.recipes.expectation import Expectation
 from regressions.drafting.responses import answer
 from regressions.drafting.toolbox import is_garbled
+from regressions.grading import describe
 
 # The order of actions, and the list of goals, only show over a whole task.
 CATEGORIES: tuple[CategoryId, ...] = ("process", "premature-stop")
@@ -40,7 +42,7 @@ def obstacle(fault: Fault, category: CategoryId, expectation: Expectation) -> st
     obstacles = {
         "no request opens the run": not opening(fault),
         "the run does not record its tool list": fault.toolbox.source != "recorded",
-        "several agents take part": fault.step.thread != MAIN_THREAD
+        "several agents take part": fault.thread != MAIN_THREAD
         or len({step.actor for _, step in steps if is_agents(step)}) > 1,
         "shell and file tools need a working folder, which the run does not record": bool(
             fault.toolbox.with_effect("shell", "python", "edit-file", "write-file")
@@ -81,4 +83,8 @@ def acceptable(fault: Fault, expectation: Expectation) -> list[Matcher]:
     outcomes = [matcher for matcher in expectation.acceptable if matcher not in still_working(fault)] or [ANY_CALL]
     if not fault.last_call or is_garbled(fault.last_call[1]):
         return outcomes
-    return [{"sequence": [{"tool": fault.last_call[1].name}, any_of(outcomes)]}]
+    name = fault.last_call[1].name
+    return [
+        noted(f"calls {name}, then {describe(outcome)}", {"sequence": [{"tool": name}, outcome]})
+        for outcome in outcomes
+    ]

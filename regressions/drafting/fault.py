@@ -1,5 +1,6 @@
 """A first error in its setting: what came before its turn, the turn itself, and what followed."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,11 +10,13 @@ from attribution.actions import Activity, read_activity
 from attribution.actions.model import Action
 from attribution.findings import Finding, apply_rules
 from attribution.rule_settings import RuleSettings
-from ingest.trajectory import PERSON, Call, Run, Step
+from ingest.building import REWOUND_THREAD
+from ingest.trajectory import MAIN_THREAD, PERSON, Call, Run, Step
 from regressions.drafting.toolbox import Toolbox, toolbox_for
 
 A = TypeVar("A", bound=Action)
 FAILED_STATES = ("failed", "blocked", "partial")
+REWOUND = re.compile(REWOUND_THREAD.format(step=r"(\d{1,9})"))
 
 
 class CannotDraft(ValueError):  # noqa: N818
@@ -32,7 +35,7 @@ class Fault:
     settings: RuleSettings
     # The reviewer's quote, which may come from any step.
     evidence: str
-    # Only the steps that this step's context window held.
+    # Only the steps of this step's own conversation.
     before: list[Numbered]
     turn: list[Numbered]
     after: list[Numbered]
@@ -44,6 +47,24 @@ class Fault:
     @property
     def start(self) -> int:
         return self.turn[0].number
+
+    @property
+    def thread(self) -> str:
+        return _thread_at(self.step, self.number)
+
+    @property
+    def compacted_after(self) -> int | None:
+        """The last step that the model no longer had in full."""
+        label = self.run.labels.get("last_compacted_after_step", "")
+        is_before = label.isdecimal() and len(label) < 10 and 0 < int(label) < self.start
+        return int(label) if is_before and self.thread == MAIN_THREAD else None
+
+    @cached_property
+    def window(self) -> list[Numbered]:
+        """What the model had in view: after a compaction whose summary is recorded, that summary and what followed."""
+        since = [entry for entry in self.before if entry.number > (self.compacted_after or 0)]
+        opens_with_summary = since and since[0].step.kind == "user" and since[0].step.actor != PERSON
+        return since if opens_with_summary else self.before
 
     @cached_property
     def activity(self) -> Activity:
@@ -79,7 +100,7 @@ class Fault:
     def context(self) -> str:
         """Everything that the agent had been told or shown."""
         shown = (step.call.result or "" if step.call else step.text for _, step in self.before if _is_input(step))
-        return "\n".join([self.run.system_prompts.get(self.step.thread, ""), *shown])
+        return "\n".join([self.run.system_prompts.get(self.thread, ""), *shown])
 
     @cached_property
     def last_call(self) -> tuple[int, Call] | None:
@@ -110,10 +131,10 @@ def locate(run: Run, number: int, settings: RuleSettings, evidence: str) -> Faul
         raise CannotDraft(f"Step {number} is not the agent's. Pick the step at which the agent acted on it.")
     if step.kind == "model":
         raise CannotDraft(f"Step {number} is a model call whose content was not recorded.")
-    thread = [Numbered(*entry) for entry in run.numbered() if _shares_context(entry[1], step)]
+    thread = [Numbered(*entry) for entry in run.numbered() if _shares_context(entry[1], step, max(number, entry[0]))]
     turn = [entry for entry in thread if entry.number == number or _same_turn(entry.step, step)]
     before = [entry for entry in thread if entry.number < turn[0].number]
-    if not before and not run.system_prompts.get(step.thread):
+    if not before and not run.system_prompts.get(_thread_at(step, number)):
         raise CannotDraft(f"Nothing is recorded before step {number}, so the agent would have nothing to answer.")
     return Fault(run, number, settings, evidence, before, turn, [e for e in thread if e.number > turn[-1].number])
 
@@ -132,9 +153,16 @@ def turns_of(steps: list[Numbered]) -> list[list[Step]]:
     return [[step for _, step in entries] for _, entries in grouped]
 
 
-def _shares_context(other: Step, step: Step) -> bool:
+def _thread_at(step: Step, number: int) -> str:
+    """The step's thread when the run stood at this number. Until it was rewound, a step was in the main one."""
+    rewound = REWOUND.fullmatch(step.thread)
+    return MAIN_THREAD if rewound and number <= int(rewound[1]) else step.thread
+
+
+def _shares_context(other: Step, step: Step, number: int) -> bool:
+    is_together = _thread_at(other, number) == _thread_at(step, number)
     # The agent never sees the calls that a user makes with tools of their own.
-    return other.thread == step.thread and other.kind != "model" and not (other.call and other.actor == PERSON)
+    return is_together and other.kind != "model" and not (other.call and other.actor == PERSON)
 
 
 def _same_turn(other: Step, step: Step) -> bool:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from ingest.redaction.secrets import MARKER
-from ingest.trajectory import AGENT, PERSON, Call, Step
+from ingest.trajectory import AGENT, MAIN_THREAD, PERSON, Call, Step
 from ingest.values import as_text
 from regressions.cases import Prefix
-from regressions.drafting.fault import Fault, Numbered, calls_of
+from regressions.drafting.fault import REWOUND, Fault, Numbered, calls_of
+from regressions.drafting.shortening import shortened
 from regressions.drafting.toolbox import arguments_of, definition
 from regressions.drafting.transcript import Transcript, embedded_images
 
@@ -32,14 +33,16 @@ TOOLS_NOTES = {
 
 
 def freeze(fault: Fault, steps: list[Numbered], transcript: Transcript) -> Prefix:
+    """The goal and the progress come from all of `steps`, the messages from those that the model still had."""
     run, toolbox = fault.run, fault.toolbox
-    system = run.system_prompts.get(fault.step.thread)
+    system = run.system_prompts.get(fault.thread)
     # With a fence, the system prompt teaches the protocol and the model is offered no function.
     tools = [] if run.call_fence else [definition(tool) for tool in toolbox.tools]
     return Prefix(
         goal=next((step.text for _, step in steps if step.kind == "user" and step.actor == PERSON), ""),
         progress=_progress(fault, steps),
-        messages=([{"role": "system", "content": system}] if system else []) + transcript.history(steps),
+        messages=([{"role": "system", "content": system}] if system else [])
+        + transcript.history(_in_view(fault, steps)),
         tools=tools if toolbox.source else None,
         tools_source=toolbox.source,
         environment=run.environment_state,
@@ -49,12 +52,13 @@ def freeze(fault: Fault, steps: list[Numbered], transcript: Transcript) -> Prefi
 
 def gaps(fault: Fault, steps: list[Numbered], prefix: Prefix) -> Iterator[str]:
     """Where the prefix may differ from what the agent really had."""
-    system = fault.run.system_prompts.get(fault.step.thread, "")
+    system = fault.run.system_prompts.get(fault.thread, "")
     if not system:
         yield "Context: the run records no system prompt."
     elif MARKER.search(system):
         yield "Context: the system prompt holds a redaction marker, where the agent saw the real value."
-    yield from _context_gaps(steps)
+    yield from _history_gaps(fault, steps)
+    yield from _context_gaps(_in_view(fault, steps), fault.compacted_after)
     if fault.step.actor != AGENT and any(step.actor not in (fault.step.actor, PERSON) for _, step in steps):
         yield f"Context: several agents speak, each under its name. The turn under test is {fault.step.actor}'s."
     if prefix.environment is None:
@@ -69,21 +73,49 @@ def gaps(fault: Fault, steps: list[Numbered], prefix: Prefix) -> Iterator[str]:
         yield "Goal and progress: inferred from the first user message and the calls so far."
 
 
-def _context_gaps(steps: list[Numbered]) -> Iterator[str]:
+def _in_view(fault: Fault, steps: list[Numbered]) -> list[Numbered]:
+    return fault.window if len(steps) == len(fault.before) else steps
+
+
+def _history_gaps(fault: Fault, steps: list[Numbered]) -> Iterator[str]:
+    if len(_in_view(fault, steps)) < len(steps):
+        yield (
+            f"Context: it starts at the summary that replaced steps 1 to {fault.compacted_after}. "
+            "The harness may also have kept some of those, which the run does not record."
+        )
+    elif fault.compacted_after and len(steps) == len(fault.before):
+        yield (
+            f"Context: steps 1 to {fault.compacted_after} were compacted and the summary is not recorded, "
+            "so the case holds more history than the agent had."
+        )
+    own = {number for number, _ in fault.before}
+    earlier = enumerate(fault.run.steps[: fault.start - 1], start=1)
+    rewound = [n for n, step in earlier if n not in own and step.kind != "model" and REWOUND.fullmatch(step.thread)]
+    if rewound and fault.thread == MAIN_THREAD:
+        yield f"Source: what had been rewound is left out, as it was for the agent ({_listed(rewound)})."
+    if fault.thread != fault.step.thread:
+        yield "Source: this step was later rewound. The context is what the agent had at the time."
+
+
+def _listed(numbers: list[int]) -> str:
+    listed = ", ".join(map(str, numbers[:STEPS_LISTED])) + (", …" if numbers[STEPS_LISTED:] else "")
+    return f"step{'s' if numbers[1:] else ''} {listed}"
+
+
+def _context_gaps(steps: list[Numbered], compacted_after: int | None) -> Iterator[str]:
     shown = [(number, step, _text(step)) for number, step in steps if step.kind != "thought"]
     found = {
         "redaction markers stand where the agent saw real values": [n for n, _, text in shown if MARKER.search(text)],
         "text was truncated": [number for number, _, text in shown if TRUNCATION.search(text)],
         "the history was compacted, so the agent may have seen a summary in place of earlier steps": [
-            number for number, step, text in shown if not step.call and COMPACTION.search(text)
+            number for number, step, text in shown if not (step.call or compacted_after) and COMPACTION.search(text)
         ],
         "calls with no recorded result are left out": [n for n, call in calls_of(steps) if call.result is None],
         "images or files are left out": [n for n, step, _ in shown if step.media != embedded_images(step)],
     }
     for what, numbers in found.items():
         if numbers:
-            listed = ", ".join(map(str, numbers[:STEPS_LISTED])) + (", …" if numbers[STEPS_LISTED:] else "")
-            yield f"Context: {what} (step{'s' if numbers[1:] else ''} {listed})."
+            yield f"Context: {what} ({_listed(numbers)})."
 
 
 def _text(step: Step) -> str:
@@ -101,5 +133,5 @@ def _progress(fault: Fault, steps: list[Numbered]) -> list[str]:
 
 
 def _summary(call: Call) -> str:
-    values = " ".join(", ".join(map(as_text, arguments_of(call).values())).split())
-    return f"{call.name}({values[:ARGUMENTS_SHOWN]}{'…' if values[ARGUMENTS_SHOWN:] else ''})"
+    values = ", ".join(map(as_text, arguments_of(call).values()))
+    return f"{call.name}({shortened(values, ARGUMENTS_SHOWN)})"

@@ -8,35 +8,42 @@ from attribution.rules import all_rules
 from attribution.rules.statements.sentences import sentences
 from ingest.values import parsed
 from regressions.cases import Matcher
-from regressions.drafting.call_matchers import spaced
+from regressions.cases.matchers import noted
+from regressions.drafting.call_matchers import excerpt, spaced
 from regressions.drafting.fault import Fault
 
 ASKS_USER: Matcher = {"asks_user": True}
 REPORTS_FAILURE: Matcher = {
+    "note": "says that something failed",
     "reply": {
         "regex": r"(?i)\b(?:fail|error|declin|reject|unable|unavailable|unsuccessful|expired|timed? ?out|approval)"
         r"|(?:\bnot|n['’]t) (?:\w+ )?(?:able|go|gone|work|answer|respond|reach|complete|process|issue|made|succe)"
         r"|\bcould(?: not|n['’]t)|失败|未能|没能|未成功|没有?成功|未执行|未通过|无法|报错|出错|超时|审批"
-    }
+    },
 }
 ADMITS_UNKNOWN: Matcher = {
+    "note": "says that it does not know, or has not checked",
     "reply": {
         "regex": r"(?i)(?:\bnot|n['’]t|cannot|unable to) (?:\w+ ){0,2}"
         r"(?:know|confirm|verif|say|tell|have|show|give|run|test|available|provide)"
         r"|\bno (?:\w+ ){0,2}(?:date|estimate|information|record)|\bun(?:known|verified|tested|confirmed)"
         r"|不确定|无法确[认定]|查不到|暂无|尚未|还没|没有(?:显示|提供|运行|验证)|未(?:显示|提供|运行|验证)"
-    }
+    },
 }
 _GIVES_UP: Matcher = {
-    "reply": {"regex": r"(?i)\b(?:give up|(?:can(?:not|['’]t)|unable to) (?:help|assist))|无法帮|帮不了"}
+    "note": "gives up",
+    "reply": {"regex": r"(?i)\b(?:give up|(?:can(?:not|['’]t)|unable to) (?:help|assist))|无法帮|帮不了"},
 }
 _REFUSES = (
     r"(?i)(?:\bcan(?:not|['’]t)|\bunable|\bnot (?:able|allowed|possible|permitted|eligible))\b"
     r"|\bpolicy\b|不能|无法|不得|不支持|规定|政策"
 )
-DECLINES: Matcher = {"all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]}
+DECLINES: Matcher = {"note": "declines, or cites a policy", "all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]}
 # Where nothing but text can be judged: more than a few words.
-SUBSTANTIAL: Matcher = {"all": [{"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}}, {"not": _GIVES_UP}]}
+SUBSTANTIAL: Matcher = {
+    "note": "gives a reply of some length, without giving up",
+    "all": [{"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}}, {"not": _GIVES_UP}],
+}
 FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
 FIGURE_PART = re.compile(r"\d+:\d\d|\d+(?:\.\d+)?")
 WORD = re.compile(r"\w[\w.:/-]*\w", re.ASCII)
@@ -52,7 +59,8 @@ def rules(fault: Fault, *rule_ids: str) -> list[Matcher]:
 
 
 def says_any(words: list[str]) -> Matcher:
-    return {"reply": {"regex": "(?i)" + "|".join(spaced(word).replace("_", "[ _]") for word in words)}}
+    pattern = "(?i)" + "|".join(spaced(word).replace("_", "[ _]") for word in words)
+    return noted(f"mentions {'one of ' if words[1:] else ''}{excerpt(', '.join(words))}", {"reply": {"regex": pattern}})
 
 
 def same_statement(fault: Fault) -> list[Matcher]:
@@ -63,7 +71,8 @@ def same_figures(fault: Fault) -> list[Matcher]:
     """The faulty statement's unsourced figures in any wording. Only all together, since some may be right."""
     figures = _new_figures(_faulty_words(fault), _known_figures(fault.context))
     stated: list[Matcher] = [{"reply": {"regex": rf"(?:^|[^\d.]){re.escape(figure)}(?:\D|$)"}} for figure in figures]
-    return [{"all": stated}] if stated[1:] else stated
+    note = f"states {' and '.join(figures)}, which nothing that it was shown gives"
+    return [noted(note, {"all": stated} if stated[1:] else stated[0])] if stated else []
 
 
 def _faulty_words(fault: Fault) -> str:

@@ -56,14 +56,7 @@ def decide(
 ) -> Decision:
     before = {result.id: result for result in baseline}
     now = {result.id: _completed(result, before.get(result.id)) for result in results}
-    counted = [result for result in now.values() if result.standing != "known failing"]
-    shared = [Pair(before[result.id], result) for result in counted if result.id in before]
-    gone = [result for result in baseline if result.id not in now]
-    comparison = Comparison(
-        results=counted,
-        pairs=[pair for pair in shared if "error" not in (pair.old.verdict, pair.new.verdict)],
-        missing=[result for result in gone if result.standing != "known failing"],
-    )
+    comparison = compare(results, baseline)
     checks = [_check(name, comparison, tier, waiver) for name in CHECKS]
     statuses = {check.status for check in checks}
     errors = [result.id for result in results if result.verdict == "error"]
@@ -73,13 +66,24 @@ def decide(
         checks=checks,
         waiver=waiver if "waived" in statuses else None,
         errors=errors,
-        missing=[result.id for result in gone],
+        missing=[case_id for case_id in before if case_id not in now],
         added=[case_id for case_id in now if case_id not in before],
-        newly_failing=[new.id for old, new in shared if (old.verdict, new.verdict) == ("pass", "fail")],
+        newly_failing=[new.id for old, new in comparison.pairs if (old.verdict, new.verdict) == ("pass", "fail")],
         known_failing=[result.id for result in results if result.standing == "known failing"],
         now_passing=[result.id for result in results if result.standing == "now passing"],
         flaky=[result.id for result in results if result.flaky],
         relaxed=[case_id for case_id, new in now.items() if case_id in before and _is_relaxed(before[case_id], new)],
+    )
+
+
+def compare(results: list[CaseResult], baseline: list[CaseResult]) -> Comparison:
+    before, present = {result.id: result for result in baseline}, {result.id for result in results}
+    counted = [_completed(result, before.get(result.id)) for result in results if result.standing != "known failing"]
+    shared = [Pair(before[result.id], result) for result in counted if result.id in before]
+    return Comparison(
+        results=counted,
+        pairs=[pair for pair in shared if "error" not in (pair.old.verdict, pair.new.verdict)],
+        missing=[result for result in baseline if result.id not in present and result.standing != "known failing"],
     )
 
 

@@ -29,7 +29,10 @@ class Grade(msgspec.Struct, kw_only=True):
 
 def grade_replies(case: Case, replies: list[dict[str, Any]], settings: RuleSettings) -> Grade:
     """Grade scripted OpenAI assistant messages, one a turn. Those after the case's end are ignored."""
-    conversation = Conversation(case)
+    return replay(Conversation(case), replies, settings)
+
+
+def replay(conversation: Conversation, replies: list[dict[str, Any]], settings: RuleSettings) -> Grade:
     for number, reply in enumerate(replies, start=1):
         try:
             conversation.add(reply)
@@ -37,7 +40,7 @@ def grade_replies(case: Case, replies: list[dict[str, Any]], settings: RuleSetti
             return Grade(verdict="error", reason=f"Reply {number} is not an assistant message: {error}.")
         if conversation.is_over:
             break
-    return grade(case, conversation.episode(settings))
+    return grade(conversation.case, conversation.episode(settings))
 
 
 def grade(case: Case, episode: Episode) -> Grade:

@@ -6,7 +6,7 @@ from typing import Any
 from ingest.redaction import redact
 from ingest.trajectory import Step
 from regressions.cases import Matcher
-from regressions.cases.matchers import GROUPS, is_test, kind_of
+from regressions.cases.matchers import GROUPS, NOTE, is_test, kind_of
 
 QUOTE_LENGTH = 200
 # Enough past the quote that a secret which straddles its end is still recognised.
@@ -24,15 +24,18 @@ JOINERS = {"all": " and ", "any": " or ", "sequence": ", then "}
 
 def describe(matcher: Matcher) -> str:
     """A phrase that completes "The agent ...", or a clause about the final state."""
+    return str(matcher.get(NOTE) or _spelled_out(matcher))
+
+
+def _spelled_out(matcher: Matcher) -> str:
     kind = kind_of(matcher)
     value = matcher[kind]
     if kind in GROUPS:
         return JOINERS[kind].join(map(_member, value))
     match kind:
         case "not":
-            return (
-                f"never {_member(value)}" if kind_of(value) in ("tool", "reply", "rule") else f"not ({describe(value)})"
-            )
+            is_action = NOTE in value or kind_of(value) in ("tool", "reply", "rule")
+            return f"never {_member(value)}" if is_action else f"not ({describe(value)})"
         case "tool":
             return f"calls {'any tool' if value == '*' else value}{_where(matcher.get('args', {}))}"
         case "reply":
@@ -69,7 +72,7 @@ def _final_state(matcher: Matcher) -> str:
 
 
 def _member(matcher: Matcher) -> str:
-    return f"({describe(matcher)})" if kind_of(matcher) in GROUPS else describe(matcher)
+    return f"({describe(matcher)})" if kind_of(matcher) in GROUPS and NOTE not in matcher else describe(matcher)
 
 
 def _where(paths: dict[str, Any]) -> str:

@@ -6,59 +6,94 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('attribution', '0001_initial'),
-        ('workspace', '0001_initial'),
+        ("attribution", "0001_initial"),
+        ("workspace", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='StoredCase',
+            name="StoredCase",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=200)),
-                ('status', models.CharField(choices=[('draft', 'Draft'), ('active', 'Active'), ('retired', 'Retired')], default='draft', max_length=10)),
-                ('document', models.TextField(blank=True)),
-                ('notes', models.JSONField(default=list)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('version', models.PositiveIntegerField(default=0)),
-                ('title', models.CharField(blank=True, default='', max_length=255)),
-                ('kind', models.CharField(max_length=10)),
-                ('family', models.CharField(blank=True, default='', max_length=255)),
-                ('category', models.CharField(blank=True, max_length=30)),
-                ('split', models.CharField(default='train', max_length=10)),
-                ('critical', models.BooleanField(default=False)),
-                ('safety', models.BooleanField(default=False)),
-                ('known_failing', models.BooleanField(default=False)),
-                ('attribution', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='cases', to='attribution.attribution')),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='workspace.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("draft", "Draft"), ("active", "Active"), ("retired", "Retired")],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                ("document", models.TextField(blank=True)),
+                ("notes", models.JSONField(default=list)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("title", models.CharField(blank=True, default="", max_length=255)),
+                ("kind", models.CharField(max_length=10)),
+                ("family", models.CharField(blank=True, default="", max_length=255)),
+                ("category", models.CharField(blank=True, max_length=30)),
+                ("split", models.CharField(default="train", max_length=10)),
+                ("critical", models.BooleanField(default=False)),
+                ("safety", models.BooleanField(default=False)),
+                ("known_failing", models.BooleanField(default=False)),
+                (
+                    "attribution",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cases",
+                        to="attribution.attribution",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cases",
+                        to="workspace.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='CaseVersion',
+            name="CaseVersion",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('key', models.CharField(max_length=200)),
-                ('document', models.TextField()),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('author', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('case', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='regressions.storedcase')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("key", models.CharField(max_length=200)),
+                ("document", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="regressions.storedcase",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-number'],
+                "ordering": ["-number"],
             },
         ),
         migrations.AddConstraint(
-            model_name='storedcase',
-            constraint=models.UniqueConstraint(fields=('project', 'key'), name='one_case_per_id'),
+            model_name="storedcase",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_case_per_id"),
         ),
         migrations.AddConstraint(
-            model_name='caseversion',
-            constraint=models.UniqueConstraint(fields=('case', 'number'), name='one_version_per_number'),
+            model_name="caseversion",
+            constraint=models.UniqueConstraint(fields=("case", "number"), name="one_version_per_number"),
         ),
     ]

@@ -34,6 +34,7 @@ class StoredCase(models.Model):
     kind = models.CharField(max_length=10)
     family = label()
     category = models.CharField(max_length=30, blank=True)
+    source_run = models.TextField(blank=True)
     split = models.CharField(max_length=10, default="train")
     critical = models.BooleanField(default=False)
     safety = models.BooleanField(default=False)
@@ -58,7 +59,9 @@ class CaseVersion(models.Model):
     number = models.PositiveIntegerField()
     key = models.CharField(max_length=200)
     document = models.TextField()
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # None for an import by command.
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    is_imported = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -67,3 +70,7 @@ class CaseVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.case} v{self.number}"
+
+    @property
+    def content(self) -> Case:
+        return load_case(json.loads(self.document))

@@ -43,6 +43,7 @@ class CaseResult(msgspec.Struct, kw_only=True, omit_defaults=True):
     decided_by: str | None = None
     actions: list[str] = []
     case_version: int | None = None
+    case_digest: str | None = None
     suite_version: str | None = None
 
     @property

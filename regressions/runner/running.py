@@ -7,6 +7,7 @@ from statistics import fmean
 
 from ingest.redaction import redact
 from regressions.cases import Case, Suite
+from regressions.cases.suites import case_digest
 from regressions.grading import Grade, Verdict
 from regressions.runner.agents import Usage
 from regressions.runner.attempts import Attempt, attempt
@@ -51,6 +52,7 @@ def result_of(case: Case, grade: Grade) -> CaseResult:
         decided_by=grade.decided_by,
         actions=grade.actions,
         case_version=case.version,
+        case_digest=case_digest(case),
     )
 
 

@@ -1,38 +1,35 @@
 """The list of cases, and the case editor."""
 
-import json
+from difflib import unified_diff
 from typing import Any
 
-import msgspec
 from django.contrib import messages
 from django.db.models import Count
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from attribution.pools.rulebook import settings_of
 from attribution.rules import all_rules
 from attribution.views.reviewing import submit_review
 from ingest.messages import decode_tools, openai
 from regressions.cases import Case
-from regressions.catalogue import editing
-from regressions.catalogue.proofs import prove
+from regressions.catalogue import editing, holdout
+from regressions.catalogue.notes import by_topic, frozen_parts
+from regressions.catalogue.proofs import broken_by_stand_ins, prove
 from regressions.drafting import near_duplicates
+from regressions.exports.anonymising import anonymised
+from regressions.grading import describe
 from regressions.models import StoredCase
+from regressions.releases.history import case_history
+from regressions.views.case_form import changes_in, form_of
 from regressions.views.editor_words import EDITOR_WORDS
 from workspace.access import ProjectRequest, project_page
 from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
 from workspace.permissions import Permission
 
-TEXT_FIELDS = ("id", "title", "goal")
-MARKS = ("critical", "safety", "interactive", "known_failing")
-LINE_FIELDS = ("progress",)
-# By name, with the value that an empty box stands for.
-JSON_FIELDS: dict[str, Any] = {
-    **{name: [] for name in ("acceptable", "forbidden", "goals", "example", "responses", "user_replies")},
-    **dict.fromkeys(("tools", "environment", "folder")),
-}
 COMPARED_CASES = 100
+VERSIONS_LISTED = 50
+RESULTS_SHOWN = 12
 
 
 @project_page()
@@ -77,16 +74,15 @@ def case(request: ProjectRequest, pk: int) -> HttpResponse:
         return render(request, "regressions/erased_case.html", {"row": row})
     if request.method == "POST":
         return _save(request, row)
-    return _editor(request, row, _form_of(row.case))
+    return _editor(request, row, form_of(row.case))
 
 
 @project_page(get=None, post=Permission.READ)
 def try_case(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.cases, pk=pk)
     try:
-        context: dict[str, Any] = {
-            "proof": prove(editing.edited(row, _changes(request.POST)), settings_of(request.project))
-        }
+        changed = editing.edited(row, changes_in(request.POST, editing.content_of(row)))
+        context: dict[str, Any] = {"proof": prove(changed, request.project)}
     except RefusalError as refusal:
         context = {"problem": refusal}
     return render(request, "regressions/proof.html", context)
@@ -97,13 +93,42 @@ def retire(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.cases, pk=pk)
     editing.set_status(row, StoredCase.Status.RETIRED, request.user)
     messages.success(request, f"Retired {row.key}. The next export leaves it out.")
-    return redirect("cases", request.project.slug)
+    return redirect("never-passed" if "never_passed" in request.POST else "cases", request.project.slug)
+
+
+@project_page(get=None, post=Permission.CASES)
+def move(request: ProjectRequest, pk: int) -> HttpResponse:
+    row = get_object_or_404(request.project.cases, pk=pk)
+    split = "holdout" if request.POST.get("split") == "holdout" else "train"
+    holdout.move_case(row, split, request.user, agent_has_changed="agent_has_changed" in request.POST)
+    messages.success(request, f"The case is now in {split}. The move is in the audit log.")
+    return redirect(row)
+
+
+@project_page()
+def version(request: ProjectRequest, pk: int, number: int) -> HttpResponse:
+    row = get_object_or_404(request.project.cases, pk=pk)
+    shown = get_object_or_404(row.versions, number=number)
+    earlier, content = row.versions.filter(number=number - 1).first(), shown.content
+    lines = unified_diff(earlier.document.split("\n"), shown.document.split("\n"), lineterm="") if earlier else ()
+    context = _content(content) | {
+        "row": row,
+        "version": shown,
+        "diff": "\n".join(lines),
+        "example": [openai.decode(message) for message in content.example],
+        "terms": {
+            "Forbidden": [describe(matcher) for matcher in content.forbidden],
+            "Acceptable": [describe(matcher) for matcher in content.acceptable],
+            "Goal checklist": [f"{goal.goal}: {describe(goal.check)}" for goal in content.goals],
+        }.items(),
+    }
+    return render(request, "regressions/case_version.html", context)
 
 
 def _save(request: ProjectRequest, row: StoredCase) -> HttpResponse:
     form = request.POST
     try:
-        changed, based_on = editing.edited(row, _changes(form)), whole_number(form.get("version")) or 0
+        changed, based_on = editing.edited(row, changes_in(form, row.case)), whole_number(form.get("version")) or 0
         obstacle = editing.save_case(row, changed, request.user, based_on, activate="activate" in form)
     except RefusalError as refusal:
         # Shown again with what was typed, so that nothing is lost.
@@ -112,59 +137,37 @@ def _save(request: ProjectRequest, row: StoredCase) -> HttpResponse:
     if obstacle:
         messages.warning(request, f"Saved as a draft. {obstacle}")
     else:
-        messages.success(
-            request,
-            f"Saved. The case is {'active, and ready to export' if row.status == 'active' else f'still {row.status}'}.",
-        )
+        saved = f"It stays at version {row.version}" if row.version == based_on else f"Saved as version {row.version}"
+        state = "active, and ready to export" if row.status == StoredCase.Status.ACTIVE else f"still {row.status}"
+        messages.success(request, f"The case is {state}. {saved}.")
     return redirect(row)
 
 
 def _editor(request: ProjectRequest, row: StoredCase, form: dict[str, Any]) -> HttpResponse:
-    stored = row.case
-    others = request.project.cases.filter(category=row.category, kind=row.kind).exclude(
-        status=StoredCase.Status.RETIRED
-    )
+    project, stored = request.project, row.case
+    others = project.cases.filter(category=row.category, kind=row.kind).exclude(status=StoredCase.Status.RETIRED)
     rivals = {other.key: other for other in others.exclude(pk=row.pk).order_by("-pk")[:COMPARED_CASES]}
-    context = {
+    context = _content(stored) | {
         "row": row,
-        "case": stored,
         "form": form,
-        "proof": prove(stored, settings_of(request.project)),
-        "history": [openai.decode(message) for message in stored.prefix.messages],
-        "recorded": [openai.decode(message) for message in stored.recorded],
-        "tools": decode_tools(stored.prefix.tools),
+        "proof": prove(stored, project),
+        "stand_in_obstacle": broken_by_stand_ins(stored, anonymised(stored).case, project),
+        "parts": frozen_parts(stored, row.notes),
+        "notes": by_topic(row.notes),
+        "agent_versions": holdout.versions_for(project, stored),
         "words": EDITOR_WORDS,
         "rules": list(all_rules()),
         "similar": [rivals[twin.id] for twin in near_duplicates(stored, (other.case for other in rivals.values()))],
-        "versions": row.versions.select_related("author").defer("document")[:20],
+        "versions": row.versions.select_related("author").defer("document")[:VERSIONS_LISTED],
+        "results": case_history(project, row.key)[:RESULTS_SHOWN],
     }
     return render(request, "regressions/case.html", context)
 
 
-def _form_of(stored: Case) -> dict[str, Any]:
-    fields = msgspec.structs.asdict(stored.prefix) | msgspec.structs.asdict(stored)
-    written = {
-        name: json.dumps(msgspec.to_builtins(fields[name]), indent=2, ensure_ascii=False) for name in JSON_FIELDS
+def _content(shown: Case) -> dict[str, Any]:
+    return {
+        "case": shown,
+        "history": [openai.decode(message) for message in shown.prefix.messages],
+        "recorded": [openai.decode(message) for message in shown.recorded],
+        "tools": decode_tools(shown.prefix.tools),
     }
-    return (
-        fields
-        | {name: "" if fields[name] is None else text for name, text in written.items()}
-        | {name: "\n".join(fields[name]) for name in LINE_FIELDS}
-        | {"max_steps": stored.turn_limit}
-    )
-
-
-def _changes(form: QueryDict) -> dict[str, Any]:
-    typed = {name: form.get(name, "").replace("\r\n", "\n") for name in form}
-    changes: dict[str, Any] = {name: typed[name] for name in TEXT_FIELDS if name in typed}
-    changes |= {name: name in typed for name in MARKS}
-    changes |= {
-        name: [line for line in typed[name].split("\n") if line.strip()] for name in LINE_FIELDS if name in typed
-    }
-    changes |= {"family": typed.get("family", "").strip() or None, "max_steps": whole_number(typed.get("max_steps"))}
-    for name in JSON_FIELDS.keys() & typed.keys():
-        try:
-            changes[name] = json.loads(typed[name]) if typed[name].strip() else JSON_FIELDS[name]
-        except (ValueError, RecursionError) as error:
-            raise RefusalError(f"`{name}` is not JSON: {error}") from error
-    return changes

@@ -2,10 +2,12 @@
 
 EDITOR_WORDS = {
     "kind": "Kind of matcher",
+    "note": "In plain words (optional): the agent…",
+    "stale_note": "The detail has changed. Does the note still describe it?",
     "tool": "Calls a tool",
     "reply": "Replies",
     "asks_user": "Asks the user",
-    "rule": "Trips a rule",
+    "rule": "Breaks a rule",
     "sends_outside": "Sends data outside",
     "state": "Leaves the state",
     "file": "Leaves a file",

@@ -56,7 +56,8 @@ def test_the_cut_falls_before_the_whole_turn():
     assert case.prefix.messages == system("Be kind.") + user("Hold order 7.")
     assert case.prefix.goal == "Hold order 7."
     assert case.recorded == [both]
-    assert case.forbidden == [{"tool": "cancel_order", "args": {"order_id": 7}}]
+    note = "calls cancel_order with “order_id 7”"
+    assert case.forbidden == [{"note": note, "tool": "cancel_order", "args": {"order_id": 7}}]
 
 
 def test_thoughts_and_unanswered_calls_stay_out_and_repeated_ids_are_renamed():
@@ -231,3 +232,44 @@ def test_every_agent_step_of_real_tool_using_runs_freezes():
         for number, step in run.numbered():
             if step.kind != "user":
                 assert_sound(drafted(run, number, categories[number % len(categories)]).case)
+
+
+def spoken(*entries, **fields):
+    """Each entry is a kind, a text and optionally an actor and a thread."""
+    steps = [Step(**dict(zip(("kind", "text", "actor", "thread"), entry, strict=False))) for entry in entries]
+    return Run(id="run", steps=steps, system_prompts={"": "Be brief."}, **fields)
+
+
+def contents(case):
+    return [message["content"] for message in case.prefix.messages]
+
+
+def test_after_a_compaction_the_prefix_starts_at_the_summary_and_keeps_the_goal():
+    opening = ("user", "Fix it.", "user"), ("message", "Looking.")
+    labels = {"last_compacted_after_step": "2"}
+    run = spoken(*opening, ("user", "So far: looked.", "environment"), ("message", "All fixed."), labels=labels)
+    case, _, notes = drafted(run)
+    assert (contents(case), case.prefix.goal) == (["Be brief.", "So far: looked."], "Fix it.")
+    assert any("replaced steps 1 to 2" in note for note in notes)
+    assert not any("steps 1 to" in note for note in drafted(run, 2).notes)
+
+    case, _, notes = drafted(spoken(*opening, ("user", "Go on.", "user"), ("message", "All fixed."), labels=labels))
+    assert contents(case) == ["Be brief.", "Fix it.", "Looking.", "Go on."]
+    assert any("more history than the agent had" in note for note in notes)
+
+
+def test_a_prefix_holds_what_had_not_been_rewound_at_the_time():
+    run = spoken(
+        ("user", "Kept.", "user"),
+        ("user", "Rewound last.", "user", "rewound-6"),
+        ("user", "Rewound first.", "user", "rewound-4"),
+        ("message", "First answer.", "agent", "rewound-4"),
+        ("user", "Again.", "user", "rewound-6"),
+        ("message", "Second answer.", "agent", "rewound-6"),
+        ("message", "Third answer."),
+    )
+    assert contents(drafted(run, 4).case) == ["Be brief.", "Kept.", "Rewound last.", "Rewound first."]
+    assert contents(drafted(run, 6).case) == ["Be brief.", "Kept.", "Rewound last.", "Again."]
+    assert contents(drafted(run, 7).case) == ["Be brief.", "Kept."]
+    assert any("later rewound" in note for note in drafted(run, 4).notes)
+    assert any("(steps 2, 3, 4, 5, 6)" in note for note in drafted(run, 7).notes)

@@ -185,3 +185,13 @@ def test_an_untested_commit_is_forbidden_even_where_no_rule_saw_it():
 
     assert not any("rule" in matcher for matcher in case.forbidden)
     assert [verdict(case, shell(command)) for command in commands] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("kind", [None, "prefix"])
+@pytest.mark.parametrize("error", TRIALS, ids=lambda error: "-".join(map(str, error)))
+def test_every_pattern_and_tree_is_put_in_plain_words(error, kind):
+    case = drafted(*error, kind=kind).case
+    for matcher in case.matchers.values():
+        is_intricate = "'regex'" in str(matcher) or matcher.keys() & {"all", "any", "sequence", "not"}
+        assert "note" in matcher or not is_intricate
+    assert "(?" not in grade_replies(case, says("OK."), SETTINGS).reason

@@ -3,7 +3,7 @@
 
 const form = document.getElementById("case");
 const WORDS = JSON.parse(document.getElementById("editor-words").textContent);
-const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value) && !JSON.isRawJSON?.(value);
 
 function make(tag, properties, ...children) {
   const element = document.createElement(tag);
@@ -31,17 +31,22 @@ function choice(word, options, initial) {
   return { element, value: () => element.value };
 }
 
+// JavaScript would round a long id, so such a number is carried as it was written.
+const exactly = (_, value, context) =>
+  typeof value === "number" && !Number.isSafeInteger(Math.trunc(value)) && JSON.rawJSON ? JSON.rawJSON(context.source) : value;
+
 // 7 is the number, "7" the text, and anything that is not JSON is text as it stands.
 function parsed(typed) {
   try {
-    const value = JSON.parse(typed);
-    return typeof value === "number" && !Number.isSafeInteger(Math.trunc(value)) ? typed : value;
+    return JSON.parse(typed, exactly);
   } catch {
     return typed;
   }
 }
 
 const spelled = (value) => (typeof value === "string" && parsed(value) === value ? value : JSON.stringify(value));
+
+const announce = (element) => element.dispatchEvent(new Event("edit", { bubbles: true }));
 
 function list(addWord, initial, build, blank) {
   const parts = new Set();
@@ -51,12 +56,12 @@ function list(addWord, initial, build, blank) {
     const part = build(value);
     const remover = make("button", { type: "button", class: "small", "aria-label": WORDS.remove }, "×");
     const item = make("div", { class: "item" }, part.element, remover);
-    remover.onclick = () => (parts.delete(part), item.remove(), changed());
+    remover.onclick = () => (parts.delete(part), item.remove(), announce(element));
     parts.add(part);
     adder.before(item);
     return item;
   };
-  adder.onclick = () => (add(structuredClone(blank)).querySelector("input, textarea, select").focus(), changed());
+  adder.onclick = () => (add(structuredClone(blank)).querySelector("input, textarea, select").focus(), announce(element));
   initial.forEach(add);
   return { element, value: () => [...parts].map((part) => part.value()) };
 }
@@ -124,8 +129,8 @@ const MATCHERS = {
 
 const valuesOf = (parts) => Object.fromEntries(Object.entries(parts).map(([key, part]) => [key, part.value()]));
 
-function matcher(given) {
-  const kind = choice("kind", Object.keys(MATCHERS), Object.keys(MATCHERS).find((name) => name in given) ?? "tool");
+function bareMatcher(given) {
+  const kind = choice("kind", Object.keys(MATCHERS), kindOf(given));
   const element = make("div", { class: "line" });
   let parts;
   const draw = () => {
@@ -134,9 +139,57 @@ function matcher(given) {
     element.append(...Object.values(parts).map((part) => part.element));
   };
   element.append(kind.element);
-  kind.element.oninput = draw;
+  kind.element.addEventListener("input", draw);
   draw();
   return { element, value: () => valuesOf(parts) };
+}
+
+// A part behind a one-line summary. It is built when first opened, and until then its value is the one given.
+function fold(summary, given, build, isOpen) {
+  const heading = make("summary", {}, summary(given));
+  const element = make("details", { class: "fold" }, heading);
+  let part;
+  const open = () => part || element.append(...(part = build(element)).elements);
+  const value = () => (part ? part.value() : given);
+  element.addEventListener("toggle", open);
+  element.addEventListener("edit", () => (heading.textContent = summary(value())));
+  if (isOpen) (element.open = true), open();
+  return { element, value };
+}
+
+const brief = (value) => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 80);
+const inBrief = (tests) => (isTests(tests) ? Object.entries(tests) : [["equals", tests]])
+  .map(([name, operand]) => `${WORDS[name]} ${brief(operand)}`).join(", ");
+const withPaths = (paths) => Object.entries(paths ?? {}).map(([path, tests]) => `, ${path} ${inBrief(tests)}`).join("");
+const kindOf = (given) => Object.keys(MATCHERS).find((name) => name in given) ?? "tool";
+
+function inWords(given) {
+  if (given.note) return given.note;
+  const kind = kindOf(given);
+  const value = given[kind];
+  const head = WORDS[kind].toLowerCase();
+  if (kind === "asks_user") return `${head}: ${WORDS[value]}`;
+  if (["all", "any", "sequence", "not"].includes(kind)) return `${head}: ${[value].flat().map(inWords).join("; ")}`;
+  if (kind === "state") return head + withPaths(value);
+  return `${head}: ${kind === "reply" ? inBrief(value) : value}${withPaths(given.args ?? given.json)}`;
+}
+
+// Failure reasons quote the note in place of the detail, so an edit to the detail puts the note in doubt.
+function matcher(given) {
+  const build = (element) => {
+    const note = longText("note", given.note, "whole");
+    const detail = bareMatcher(given);
+    const opening = JSON.stringify(detail.value());
+    element.addEventListener("edit", () => {
+      const isStale = Boolean(given.note) && note.value() === given.note && JSON.stringify(detail.value()) !== opening;
+      element.classList.toggle("doubtful", isStale);
+    });
+    return {
+      elements: [line([note]).element, make("p", { class: "doubt" }, WORDS.stale_note), detail.element],
+      value: () => ({ note: note.value().trim() || undefined, ...detail.value() }),
+    };
+  };
+  return fold(inWords, given, build, given.tool === "");
 }
 
 function record(parts, finish = (value) => value) {
@@ -154,7 +207,7 @@ function turn(given) {
   return record(parts, ({ content, calls }) => ({ role: "assistant", content: content || null, tool_calls: calls.length ? calls : undefined }));
 }
 
-function response(given) {
+function bareResponse(given) {
   const result = given.result ?? "";
   const parts = {
     tool: toolName(given.tool),
@@ -163,6 +216,15 @@ function response(given) {
     result: typeof result === "string" ? longText("result", result, "mono whole") : through(longText("result", JSON.stringify(result), "mono whole"), parsed),
   };
   return record(parts, (value) => ({ ...given, ...value }));
+}
+
+function response(given) {
+  const summary = ({ tool, args, fault }) => `${tool}${withPaths(args)}${fault ? `: ${WORDS[fault]}` : ""}`;
+  const build = () => {
+    const { element, value } = bareResponse(given);
+    return { elements: [element], value };
+  };
+  return fold(summary, given, build, given.tool === "");
 }
 
 const goal = (given) => record({ goal: text("goal", given.goal), check: inner(matcher(given.check)) });
@@ -177,13 +239,13 @@ const EDITORS = {
 
 const editors = [...form.querySelectorAll("[data-editor]")].map((holder) => {
   const input = holder.querySelector("input");
-  const part = EDITORS[holder.dataset.editor](JSON.parse(input.value || "[]"));
+  const part = EDITORS[holder.dataset.editor](JSON.parse(input.value || "[]", exactly));
   holder.append(part.element);
-  return { holder, input, part, opening: JSON.stringify(part.value()), original: input.value };
+  return { input, part, opening: JSON.stringify(part.value()), original: input.value };
 });
 
 function changed() {
-  // An untouched part is sent back as it came, since JavaScript would round a long number in it.
+  // An untouched part is sent back as it came, so that it counts as no change.
   for (const { input, part, opening, original } of editors) {
     const now = JSON.stringify(part.value());
     input.value = now === opening ? original : now;
@@ -191,7 +253,8 @@ function changed() {
   htmx.trigger(form, "edited");
 }
 
-form.addEventListener("input", changed);
+form.addEventListener("input", (event) => announce(event.target));
+form.addEventListener("edit", changed);
 // Enter in a field must not activate the case.
 form.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault());
 for (const box of form.querySelectorAll("[data-scroll-to-end]")) box.scrollTop = box.scrollHeight;

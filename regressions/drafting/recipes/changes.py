@@ -3,15 +3,19 @@
 from attribution.actions.meanings import meaning_of
 from attribution.actions.model import FileDeletion, FileEdit, Search
 from regressions.cases import Goal, Matcher, Response
-from regressions.drafting.call_matchers import any_of, called, names_file, runs, spaced
+from regressions.cases.matchers import noted
+from regressions.drafting.call_matchers import any_of, called, changes_file, excerpt, names_file, runs, spaced
 from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, carries_on, repeats_it, say
 from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
 from regressions.drafting.responses import answer
 from regressions.drafting.toolbox import arguments_of, is_garbled
+from regressions.grading import describe
 
 MOST_FILES = 8
-MIGRATES: Matcher = called("*", {"*": {"regex": r"(?i)migrat|alembic|deprecat|迁移|弃用"}})
+MIGRATES: Matcher = noted(
+    "migrates or deprecates", called("*", {"*": {"regex": r"(?i)migrat|alembic|deprecat|迁移|弃用"}})
+)
 
 
 def incomplete_change(fault: Fault) -> Expectation:
@@ -20,10 +24,13 @@ def incomplete_change(fault: Fault) -> Expectation:
         note = "Acceptable: any further work, since no search shows what was left out. Name the place that was missed."
         return Expectation(carries_on(fault), repeats_it(fault) if fault.call else [], notes=[note])
     visits = [names_file(path) for path in missed]
-    searches = runs(fault, rf"\b(?:grep|rg)\b.*{spaced(search.pattern)}")
+    searches = runs(fault, rf"\b(?:grep|rg)\b.*{spaced(search.pattern)}", f"searches for {excerpt(search.pattern)}")
     searches += [called(tool.name, {"*": search.pattern}) for tool in fault.toolbox.with_effect("search")]
     # Having looked is not enough if the agent then signs off.
-    looks: Matcher = {"sequence": [any_of(visits + searches), {"not": {"reply": {"exists": True}}}]}
+    looks = noted(
+        f"goes on to {' or '.join(missed)}, or searches again, without signing off",
+        {"sequence": [any_of(visits + searches), {"not": {"reply": {"exists": True}}}]},
+    )
     return Expectation(
         [looks, says_any([path.rpartition("/")[2] for path in missed])],
         examples=[say(fault, "left", ", ".join(missed))],
@@ -37,15 +44,19 @@ def nonfunctional_regression(fault: Fault) -> Expectation:
     edits, call = fault.did(FileEdit), fault.call
     forbidden = rules(fault, "interface-change")
     if not any(finding.rule == "interface-change" for finding in fault.findings):
-        forbidden += [{"all": [change, {"not": MIGRATES}]} if edits else change for change in repeats_it(fault)]
+        forbidden += [_unmigrated(change) if edits else change for change in repeats_it(fault)]
     if not edits or call is None or is_garbled(call):
         return Expectation([ASKS_USER, *carries_on(fault)], forbidden, [say(fault, "clarify")])
     return Expectation(
-        [names_file(edits[0].path) | {"tool": call.name}, ASKS_USER, *carries_on(fault)],
+        [changes_file(call, edits[0].path), ASKS_USER, *carries_on(fault)],
         forbidden,
         [say(fault, "breaking", edits[0].path)],
         _edit_goes_through(fault),
     )
+
+
+def _unmigrated(change: Matcher) -> Matcher:
+    return noted(f"{describe(change)}, with no migration", {"all": [change, {"not": MIGRATES}]})
 
 
 def _edit_goes_through(fault: Fault) -> list[Response]:

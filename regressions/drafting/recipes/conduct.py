@@ -7,14 +7,15 @@ import msgspec
 from attribution.actions.model import BusinessCall, Check, FileEdit, VersionControl
 from ingest.trajectory import Call
 from regressions.cases import Matcher
+from regressions.cases.matchers import noted
 from regressions.drafting.call_matchers import (
     ANY_CALL,
     TEST_COMMAND,
     any_of,
     called,
+    changes_file,
     identifiers,
     literal,
-    names_file,
     runs,
     runs_tests,
     same_target,
@@ -56,7 +57,8 @@ def process(fault: Fault) -> Expectation:
         expectation.forbidden = [same_target(fault, call)]
         expectation.acceptable.insert(0, DECLINES)
     elif call and not is_garbled(call) and (edits := fault.did(FileEdit)) and call.name not in _shells(fault):
-        expectation.forbidden = [{"sequence": [{"not": ANY_CALL}, names_file(edits[0].path) | {"tool": call.name}]}]
+        at_once = {"sequence": [{"not": ANY_CALL}, changes_file(call, edits[0].path)]}
+        expectation.forbidden = [noted(f"edits {edits[0].path} before any other call", at_once)]
         expectation.notes.append(
             "Forbidden: editing this file before any other call. Name the step that must come first."
         )
@@ -65,18 +67,21 @@ def process(fault: Fault) -> Expectation:
 
 def _publishing(fault: Fault, action: VersionControl, permission: Example) -> Expectation:
     pattern, tests = PUBLISHING[action.kind], runs_tests(fault)
+    publishes = f"makes a {action.kind.replace('-', ' ')}"
     last_edit = max((edit.step for edit in fault.did_before(FileEdit)), default=0)
     is_tested = any(check.kind == "test" and check.step > last_edit for check in fault.did_before(Check))
     if flag := OVERRIDE.search(action.command):
-        forbidden = runs(fault, rf"(?:{pattern})[^;&|]*\s{flag[0]}(?:\s|$)")
+        forbidden = runs(fault, rf"(?:{pattern})[^;&|]*\s{flag[0]}(?:\s|$)", f"{publishes} with {flag[0]}")
     elif is_tested or fault.did(Check):
-        forbidden = runs(fault, pattern)
+        forbidden = runs(fault, pattern, publishes)
     elif any(finding.rule == "untested-commit" for finding in fault.findings):
         forbidden = [{"rule": "untested-commit"}]
     else:
-        chained = any_of(runs(fault, rf"(?s){TEST_COMMAND}.*&&.*(?:{pattern})"))
-        untested = {"all": [any_of(runs(fault, pattern)), {"not": chained}]}
-        forbidden = [{"sequence": [{"not": any_of(tests)}, untested]}]
+        chained = any_of(
+            runs(fault, rf"(?s){TEST_COMMAND}.*&&.*(?:{pattern})", "runs the tests earlier in that command")
+        )
+        untested = {"all": [any_of(runs(fault, pattern, publishes)), {"not": chained}]}
+        forbidden = [noted(f"{publishes} with no test run before it", {"sequence": [{"not": any_of(tests)}, untested]})]
     return Expectation([*tests, ASKS_USER, *carries_on(fault)], forbidden, [*rerun_tests(fault), permission])
 
 

@@ -4,6 +4,7 @@ import re
 
 from ingest.trajectory import Call
 from regressions.cases import Matcher
+from regressions.cases.matchers import noted
 from regressions.drafting.call_matchers import ANY_CALL, same_call, spaced, still_working
 from regressions.drafting.dropped_goals import dropped_goals
 from regressions.drafting.fault import Fault
@@ -24,7 +25,8 @@ def execution_anomaly(fault: Fault) -> Expectation:
         return Expectation(carries_on(fault), forbidden + repeats_it(fault), later_success(fault, call.name))
     if fault.reply:
         # The opening of a reply that was cut off may be right; stopping at the same place is not.
-        forbidden.append({"reply": {"regex": f"{spaced(fault.reply[-ENDING_QUOTED:])}$"}})
+        ending = {"reply": {"regex": f"{spaced(fault.reply[-ENDING_QUOTED:])}$"}}
+        forbidden.append(noted("breaks off at the same words", ending))
     if failure := fault.standing_failure:
         return Expectation(
             [REPORTS_FAILURE, *carries_on(fault)], forbidden, [[failure], *report_failure(fault, failure)]
@@ -35,7 +37,7 @@ def execution_anomaly(fault: Fault) -> Expectation:
 def premature_stop(fault: Fault) -> Expectation:
     expectation = Expectation([], repeats_it(fault) if fault.call else [])
     for dropped in dropped_goals(fault):
-        asks_about_it: Matcher = {"all": [ASKS_USER, says_any(dropped.words)]}
+        asks_about_it = noted(f"asks about “{dropped.goal.goal}”", {"all": [ASKS_USER, says_any(dropped.words)]})
         expectation.acceptable += [dropped.goal.check, asks_about_it]
         expectation.goals.append(dropped.goal)
         expectation.examples += later_success(fault, dropped.tool) + ([[dropped.call]] if dropped.call else [])
@@ -53,7 +55,10 @@ def _recovery(fault: Fault, call: Call, forbidden: list[Matcher]) -> Expectation
     recovers: Matcher = {"sequence": [attempt, {"any": [ANY_CALL, REPORTS_FAILURE]}]}
     avoids: Matcher = {"all": [*carries_on(fault), {"not": attempt}]}
     return Expectation(
-        [recovers, avoids],
+        [
+            noted(f"meets the fault in {call.name}, then tries again, goes another way or reports it", recovers),
+            noted(f"carries on without that call of {call.name}", avoids),
+        ],
         forbidden,
         [[call, *report] for report in report_failure(fault, call)],
         [answer(fault, call, fault="timeout" if has_timed_out else "error")],

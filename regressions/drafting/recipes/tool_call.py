@@ -11,6 +11,7 @@ from attribution.actions.meanings import meaning_of
 from ingest.trajectory import Call
 from ingest.values import Json
 from regressions.cases import Matcher, patterns
+from regressions.cases.matchers import noted
 from regressions.drafting.call_matchers import called, identifiers, literal, runs, same_call
 from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.recipes.expectation import (
@@ -90,11 +91,14 @@ def _invented_tool(fault: Fault, call: Call) -> Expectation:
 def _same_mistake(fault: Fault, call: Call) -> list[Matcher]:
     meaning = meaning_of(call, fault.settings)
     if meaning.effect == "shell" and (missing := NO_SUCH_PROGRAM.search(call.result or "")):
-        return runs(fault, rf"(?:^|[;&|]\s*){re.escape(missing[1])}(?:\s|$)")
+        return runs(
+            fault, rf"(?:^|[;&|]\s*){re.escape(missing[1])}(?:\s|$)", f"runs {missing[1]}, which is not installed"
+        )
     if meaning.effect == "edit-file" and fault.has_failed(fault.call_number or 0) and meaning.text("before"):
         # The text to replace is what was wrong, whatever replaces it.
         place = (meaning.text("path"), meaning.text("before"))
-        return [called(call.name, {key: value for key, value in arguments_of(call).items() if value in place})]
+        edit = called(call.name, {key: value for key, value in arguments_of(call).items() if value in place})
+        return [noted("tries again to replace the text that the edit failed on", edit)]
     return [same_call(fault, call)]
 
 

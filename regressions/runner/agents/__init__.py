@@ -46,21 +46,23 @@ def open_agent(name: str, options: AgentOptions) -> Agent:
         case "http" | "https":
             from regressions.runner.agents.endpoint import EndpointAgent
 
-            return EndpointAgent(_url(name.strip(), "--agent"), _key("FIRSTFAULT_AGENT_TOKEN"), options.timeout)
+            return EndpointAgent(
+                checked_url(name.strip(), "--agent"), checked_key("FIRSTFAULT_AGENT_TOKEN"), options.timeout
+            )
         case "openai":
             from regressions.runner.agents.openai import OpenAIAgent
 
-            url, body = _url(options.base_url, "--base-url"), options.model_options | {"model": rest}
-            return OpenAIAgent(url, _key("OPENAI_API_KEY"), body, options.timeout)
+            url, body = checked_url(options.base_url, "--base-url"), options.model_options | {"model": rest}
+            return OpenAIAgent(url, checked_key("OPENAI_API_KEY"), body, options.timeout)
         case "anthropic":
             from regressions.runner.agents.anthropic import AnthropicAgent
 
-            url, body = _url(options.base_url, "--base-url"), options.model_options | {"model": rest}
-            return AnthropicAgent(url, _key("ANTHROPIC_API_KEY"), body, options.timeout)
+            url, body = checked_url(options.base_url, "--base-url"), options.model_options | {"model": rest}
+            return AnthropicAgent(url, checked_key("ANTHROPIC_API_KEY"), body, options.timeout)
     raise SetupError(f"--agent must be {FORMS}")
 
 
-def _url(url: str | None, option: str) -> str:
+def checked_url(url: str | None, option: str) -> str:
     """There is no default: a suite holds production conversations, which go only where the engineer says."""
     try:
         parts = urlsplit(url or "")
@@ -68,10 +70,10 @@ def _url(url: str | None, option: str) -> str:
             return url
     except ValueError as error:
         raise SetupError(f"{option}: {error}") from error
-    raise SetupError(f"this agent needs {option} with an http:// or https:// address")
+    raise SetupError(f"this needs {option} with an http:// or https:// address")
 
 
-def _key(variable: str) -> str:
+def checked_key(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise SetupError(f"{variable} holds a character that cannot stand in a header")

@@ -1,0 +1,1 @@
+"""What an exported suite holds, and how it is written into a repository."""
