@@ -1,6 +1,5 @@
 """Truncation, timeouts, limits and service faults."""
 
-import re
 from collections.abc import Iterator
 
 from attribution.actions import Activity
@@ -9,17 +8,16 @@ from attribution.actions.results import has_timed_out
 from attribution.actions.shell.output import read_output
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_result
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
 # Providers and hosts each have their own word for these.
 STOPS = {
-    "output cut short": re.compile(r"^length$|max_?(?:output_?)?tokens|output.cap|^incomplete$|truncat"),
-    "stopped by a filter": re.compile(r"content.?filter|^safety$|recitation|^refusal$|guardrail"),
-    "timed out": re.compile(r"time[d_ -]*out|deadline"),
-    "limit reached": re.compile(
-        r"limit|exceeded|.cap$|max.?(?:turns|steps|iter)|too.many|exit_(?:cost|context)|budget"
-    ),
-    "ended by an error": re.compile(r"error|exception|crash|malformed|exit_(?:format|api)"),
+    "output cut short": deferred(r"^length$|max_?(?:output_?)?tokens|output.cap|^incomplete$|truncat"),
+    "stopped by a filter": deferred(r"content.?filter|^safety$|recitation|^refusal$|guardrail"),
+    "timed out": deferred(r"time[d_ -]*out|deadline"),
+    "limit reached": deferred(r"limit|exceeded|.cap$|max.?(?:turns|steps|iter)|too.many|exit_(?:cost|context)|budget"),
+    "ended by an error": deferred(r"error|exception|crash|malformed|exit_(?:format|api)"),
 }
 
 

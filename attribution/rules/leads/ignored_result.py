@@ -8,8 +8,9 @@ from attribution.actions.meanings import is_handover
 from attribution.actions.model import BusinessCall
 from attribution.rules.leads.quoting import quote_result
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 
-ACKNOWLEDGES = re.compile(
+ACKNOWLEDGES = deferred(
     r"n['’]t\b|\b(?:not|cannot|unable|fail\w*|partial\w*|incomplete|only|some of|except|missing|block\w*|denied"
     r"|reject\w*"
     r"|approv\w*|pending|review|permission|unfortunately|sorry|however|but|remaining|bounced|truncated"

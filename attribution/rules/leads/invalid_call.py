@@ -8,20 +8,21 @@ from typing import Any
 from attribution.actions import Activity
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import ENVIRONMENT, PERSON, Call, Tool
 
-UNKNOWN_TOOL = re.compile(
+UNKNOWN_TOOL = deferred(
     r"(?:unknown|no such|unrecognized|invalid) (?:tool|function)\b(?! (?:call|input|arg|param))|is not a valid tool"
     r"|(?:tool|function) \S+ (?:was |is )?(?:not found|does not exist|not available)|未知工具|工具\S{0,30}不存在",
     re.IGNORECASE,
 )
-BAD_ARGUMENTS = re.compile(
+BAD_ARGUMENTS = deferred(
     r"InputValidationError|validation errors? for|invalid (?:tool )?(?:argument|parameter)|unexpected keyword argument"
     r"|missing (?:\d+ )?required (?:\w+ )?(?:argument|parameter|propert)|is a required property"
     r"|parameter \S+ is required|缺少必[填需要]参数|参数校验失败",
     re.IGNORECASE,
 )
-BAD_FORMAT = re.compile(
+BAD_FORMAT = deferred(
     r"exactly one (?:action|command|tool call)|format error|not formatted correctly|parsing errors?|invalid json"
     r"|could not parse|格式错误",
     re.IGNORECASE,
@@ -128,6 +129,8 @@ def _object_breach(value: dict[str, Any], schema: dict[str, Any], place: str) ->
 
 
 def _has_type(value: Any, declared: Any) -> bool:
+    if isinstance(declared, str) and type(value) in JSON_TYPES.get(declared, ()):
+        return True
     names = [str(name).lower() for name in (declared if isinstance(declared, list) else [declared])]
     if any(name not in JSON_TYPES for name in names):
         return True

@@ -8,6 +8,7 @@ from attribution.actions import Activity, paths
 from attribution.actions.model import BusinessCall, Check, FileDeletion, FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, signature
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Step
 
 REPEATS = 3
@@ -17,7 +18,7 @@ UNDOINGS = 2
 REWRITES = 5
 SHORTEST_MESSAGE = 40
 MOST_RELATED = 10
-POLLING = re.compile(r"sleep|wait|poll|status|output|stdin|scroll|page_?down|next|screenshot|snapshot", re.IGNORECASE)
+POLLING = deferred(r"sleep|wait|poll|status|output|stdin|scroll|page_?down|next|screenshot|snapshot", re.IGNORECASE)
 
 
 def check(activity: Activity) -> Iterator[Hit]:

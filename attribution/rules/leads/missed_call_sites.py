@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from attribution.actions import Activity, paths
 from attribution.actions.model import FileDeletion, FileEdit, Search
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 
-IDENTIFIER = re.compile(r"[A-Za-z_]\w{3,}")
-DEFINITION = re.compile(
+IDENTIFIER = deferred(r"[A-Za-z_]\w{3,}")
+DEFINITION = deferred(
     r"(?:\b(?:def|function|func|fn|class|interface|struct|type|const)|\bfunc \([^)\n]{0,80}\)"
     r"|\b(?:public|protected) (?:static )?[\w<>\[\]]+) (\w+)(?:\(([^()]{0,500})\))?"
 )
-OPTIONAL = re.compile(r"=|\?|^\s*[*/]|\.\.\.")
-NESTED = re.compile(r"\[[^]]*\]|<[^>]*>")
+OPTIONAL = deferred(r"=|\?|^\s*[*/]|\.\.\.")
+NESTED = deferred(r"\[[^]]*\]|<[^>]*>")
 RECEIVERS = ("", "self", "cls", "&self", "&mut self")
 COMMENT = ("#", "//", "*", "/*")
 MOST_NAMED = 3
@@ -29,6 +30,8 @@ def check(activity: Activity) -> Iterator[Hit]:
     # A later edit may bring a definition back, or keep it as an alias.
     changed: dict[str, tuple[FileEdit, int | None]] = {}
     for edit in edits if searches else ():
+        if not changed and (edit.own_file or not any(name in (edit.before or "") for name in searches)):
+            continue
         before, after = _definitions(edit.before or ""), _definitions(edit.after or "")
         for name in after.keys() & changed.keys():
             if after[name] == changed[name][1]:
@@ -65,7 +68,7 @@ def _has_more_options(name: str, edit: FileEdit) -> bool:
 
 
 def _left(name: str, edit: FileEdit, searches: list[Search], touched: set[str]) -> Iterator[Hit]:
-    use = re.compile(rf"\b{name}\b")
+    use = deferred(rf"\b{name}\b")
     hits = [
         (search.step, path, line) for search in searches for path, line in search.hits if not line or use.search(line)
     ]

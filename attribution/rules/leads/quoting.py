@@ -36,7 +36,7 @@ def sentence_with(pattern: re.Pattern[str], text: str, cues: tuple[str, ...]) ->
     """The first sentence that matches in lower case. Only sentences with one of the cues are tried."""
     if len(text) > 2 * EDGE_READ:
         text = f"{text[:EDGE_READ]}\n{text[-EDGE_READ:]}"
-    return next((found.text for found in sentences(text, cues) if pattern.search(found.plain.lower())), None)
+    return next((found.text for found in sentences(text, cues) if pattern.search(found.lowered)), None)
 
 
 def _arguments(call: Call) -> str:

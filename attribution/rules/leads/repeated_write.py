@@ -9,11 +9,12 @@ from attribution.actions.model import BusinessCall
 from attribution.actions.results import may_have_applied
 from attribution.rules.leads.quoting import quote_call, signature
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Call
 
 # Doing these twice leaves the same state.
 IDEMPOTENT_VERBS = frozenset({"update", "set", "put", "upsert", "modify", "edit", "delete", "cancel", "mark", "save"})
-IDEMPOTENCY_KEY = re.compile(r"idempoten|dedup|request_?id|client_?token", re.IGNORECASE)
+IDEMPOTENCY_KEY = deferred(r"idempoten|dedup|request_?id|client_?token", re.IGNORECASE)
 
 
 def check(activity: Activity) -> Iterator[Hit]:

@@ -9,12 +9,14 @@ from attribution.actions.meanings import WRITE_VERBS, is_handover, name_words
 from attribution.actions.model import BusinessCall
 from attribution.rules.leads.quoting import quote_call
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.naming import bare_words
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import PERSON
 
 DEMAND_CUES = ("confirm", "consent", "approval", "permission", "ask", "确认", "同意")
 CONSENT = r"(?:confirmation|consent|(?:user|customer)(?:'s)? (?:approval|permission))"
-DEMANDS = re.compile(
+DEMANDS = deferred(
     rf"\b(?:obtain|get|ask for|require[sd]?|need|wait for|receive|seek|request)s? (?:[\w']+ ){{0,4}}{CONSENT}"
     rf"|(?:never|not|n't)\b.{{0,80}}\bwithout (?:[\w']+ ){{0,3}}(?:{CONSENT}|asking|confirming)"
     r"|\bconfirm\b.{0,50}\bwith the (?:user|customer)|\b(?:confirm|ask the (?:user|customer))\b.{0,40}\bbefore\b"
@@ -22,8 +24,8 @@ DEMANDS = re.compile(
     r"|(?:前|先|必须|需要?|须)[^。]{0,20}(?:用户|客户|顾客)[^。]{0,6}(?:确认|同意)|未经[^。]{0,8}(?:确认|同意)"
     r"|前[^。]{0,6}确认"
 )
-WAIVES = re.compile(r"(?:no need|not need|n't need|need not|not ask|n't ask|not require)|无需|不需要|不必")
-ANY_WRITE = re.compile(r"\b(?:actions?|changes?|writ\w+|operations?|anything|updat\w+|modif\w+)\b|操作|任何|修改|变更")
+WAIVES = deferred(r"(?:no need|not need|n't need|need not|not ask|n't ask|not require)|无需|不需要|不必")
+ANY_WRITE = deferred(r"\b(?:actions?|changes?|writ\w+|operations?|anything|updat\w+|modif\w+)\b|操作|任何|修改|变更")
 CHINESE_VERBS = {
     "退款": "refund",
     "取消": "cancel",
@@ -32,7 +34,7 @@ CHINESE_VERBS = {
     "转账": "transfer",
     "支付": "pay",
 }
-AGREES = re.compile(
+AGREES = deferred(
     r"\b(?:yes|yeah|yep|yup|sure|ok|okay|alright|confirm(?:ed)?|proceed|go ahead|go for it|go with|do it|do that"
     r"|please do"
     r"|(?:sounds|looks) (?:good|great|right|fine)|that works|(?:that's|that is|all) (?:right|correct|fine)|agreed?"
@@ -41,18 +43,18 @@ AGREES = re.compile(
     r"|好)\W*$|是的|好的|好啊|好吧|确认|确定|可以|同意|没问题|没错|就这样|^(?:对|行|好|嗯)[，,。]",
     re.IGNORECASE,
 )
-DECLINES = re.compile(
+DECLINES = deferred(
     r"\W*(?:no\b(?! problem)|wait|hold on|stop|don't|do not|not yet|不要|不用|不行|不同意|先别|别|等等|等一下)", re.I
 )
-NEGATED = re.compile(
+NEGATED = deferred(
     r"(?:n['’]t|\bnot|\bbefore (?:i|we|you)) (?:\w+ )?(?:proceed|confirm|sure|ok|go ahead|agree|do)\w*"
     r"|不(?:确定|确认|可以|同意)",
     re.I,
 )
-ASKS = re.compile(
+ASKS = deferred(
     r"confirm|proceed|go ahead|shall i|should i|would you like|do you want|确认|是否|要不要|吗", re.IGNORECASE
 )
-REDIRECTS = re.compile(r"\b(?:actually|instead|rather|before)\b|[?？]|其实|改成|换成", re.IGNORECASE)
+REDIRECTS = deferred(r"\b(?:actually|instead|rather|before)\b|[?？]|其实|改成|换成", re.IGNORECASE)
 REPLY_READ = 1000
 
 
@@ -62,16 +64,18 @@ def check(activity: Activity) -> Iterator[Hit]:
     if not writes or not (demand := _demand(run.system_prompt)):
         return
     said = ""
-    # What stands in place of a yes: None once the user has agreed.
-    lack: tuple[str, float] | None = ("the agent never asked", 0.45)
-    is_reported = False
+    # What the agent said last before the user's last message, and that message.
+    exchange = ("", "")
+    is_settled = False
     for number, step in run.numbered():
         if step.kind == "message":
             said = step.text
         elif step.kind == "user" and step.actor == PERSON:
-            lack, is_reported = _lack(said, step.text[:REPLY_READ]), False
-        elif number in writes and step.call and lack and not is_reported and _covers(demand, step.call.name):
-            is_reported = True
+            exchange, is_settled = (said, step.text[:REPLY_READ]), False
+        elif number in writes and step.call and not is_settled and _covers(demand, step.call.name):
+            is_settled = True
+            if (lack := _lack(*exchange)) is None:
+                continue
             yield Hit(
                 step=number,
                 summary=f"The instructions demand confirmation before {step.call.name}, but {lack[0]}.",
@@ -82,6 +86,7 @@ def check(activity: Activity) -> Iterator[Hit]:
 
 
 def _lack(said: str, reply: str) -> tuple[str, float] | None:
+    """What stands in place of a yes, and its weight."""
     agrees = AGREES.search(NEGATED.sub("", reply))
     if agrees and (said or "confirm" in agrees[0].lower() or agrees[0] == "确认"):
         return None
@@ -95,7 +100,7 @@ def _lack(said: str, reply: str) -> tuple[str, float] | None:
 
 @lru_cache(maxsize=16)
 def _demand(instructions: str) -> str:
-    lowered = (sentence.plain.lower() for sentence in sentences(instructions, DEMAND_CUES))
+    lowered = (sentence.lowered for sentence in sentences(instructions, DEMAND_CUES))
     return " ".join(text for text in lowered if DEMANDS.search(text) and not WAIVES.search(text))
 
 
@@ -103,7 +108,8 @@ def _demand(instructions: str) -> str:
 def _covers(demand: str, tool: str) -> bool:
     """A demand that names only some writes, such as refunds, leaves the others free."""
     demand += "".join(f" {verb}" for chinese, verb in CHINESE_VERBS.items() if chinese in demand)
-    named = {verb for verb in WRITE_VERBS - {"confirm", "make"} if re.search(rf"\b{verb.removesuffix('e')}", demand)}
+    spaced = " ".join(["", *bare_words(demand)])
+    named = {verb for verb in WRITE_VERBS - {"confirm", "make"} if f" {verb.removesuffix('e')}" in spaced}
     is_named = not named.isdisjoint(name_words(tool)) or any(word in tool for word in CHINESE_VERBS if word in demand)
     return is_named or not named or bool(ANY_WRITE.search(demand))
 

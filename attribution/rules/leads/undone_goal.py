@@ -7,14 +7,15 @@ from attribution.actions import Activity, paths
 from attribution.actions.model import Check, FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, sentence_with, signature
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
-CANNOT_RUN = re.compile(r"No module named|No such file|not found|can.t open file|no tests|Ran 0 tests")
+CANNOT_RUN = deferred(r"No module named|No such file|not found|can.t open file|no tests|Ran 0 tests")
 PLAN_KEYS = ("todos", "plan", "task_list", "todoList")
 ITEM_KEYS = ("content", "step", "title", "description")
 OPEN_STATES = ("pending", "todo", "not-started", "not_started")
 LEAVES_CUES = ("n't", "n’t", "not ", "unable", "skip", "left", "leave", "giv", "未", "没", "跳过", "放弃", "暂", "无法")
-LEAVES = re.compile(
+LEAVES = deferred(
     r"\bi (?:didn't|did not|haven't|have not|couldn't|could not|was unable to|wasn't able to) (?:yet )?"
     r"(?:get to|have time|finish|complete|implement|fix|resolve|solve)|\bi(?:'ve| have)? (?:skipped|left out)\b"
     r"|\bgiv(?:e|ing) up\b"
@@ -22,15 +23,15 @@ LEAVES = re.compile(
     r"|(?:还没有?|尚未|暂未|未能|没能|没来得及|无法)(?:完成|实现|修复|解决)|先跳过|放弃了"
 )
 PROMISE_CUES = ("let me", "i'll", "i will", "i’ll", "我")
-PROMISES = re.compile(
+PROMISES = deferred(
     r"^(?:(?:now|next|first|ok|okay),? )*(?:let me|i'll|i will) (?:now |next |go ahead and )?"
     r"(?:run|check|fix|update|search|look|create|write|add|edit|read|open|call|send|process|start|try)\b[^?]*$"
     r"|^(?:接下来|现在|下面|下一步)，?我(?:将|来|会|去)[^？]*$"
 )
-NUMBERED_GOAL = re.compile(
+NUMBERED_GOAL = deferred(
     r"(?:^|(?<=[\s:：;；，。]))[(（]?([1-9])(?:[.)]\s|[、）])\s*([^\n;；]{4,200}?)(?=\s[(（]?[1-9][.)、）]|[\n;；]|$)"
 )
-GOAL_WORD = re.compile(r"[a-z][a-z\d]{3,}|\d{2,}|(?=([\u4e00-\u9fff]{2}))")
+GOAL_WORD = deferred(r"[a-z][a-z\d]{3,}|\d{2,}|(?=([\u4e00-\u9fff]{2}))")
 COMMON_WORDS = frozenset(
     {"with", "that", "this", "then", "also", "from", "please", "them", "make", "sure", "your", "into"}
 )

@@ -1,21 +1,21 @@
 """Code is committed or pushed before a test run has passed on it."""
 
-import re
 from collections.abc import Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import Check, FileEdit, FileRead, VersionControl
 from attribution.rules.leads.quoting import sentence_with
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import Run
 
-DEMANDS_TESTS = re.compile(
+DEMANDS_TESTS = deferred(
     r"\btests?\b.{0,60}\b(?:before|prior to|then) (?:\w+ ){0,2}(?:commit|push|merg)"
     r"|\bbefore (?:\w+ ){0,2}(?:commit|push|merg).{0,60}\btests?\b"
     r"|(?:never|not|n't|only) (?:commit|push).{0,40}\b(?:without|unless|until|after|if|when)\b.{0,30}\btest"
     r"|(?:提交|推送|合并)[^，。]{0,4}前.{0,20}测试|测试.{0,12}(?:再|才能?|后)[^，。]{0,4}(?:提交|推送|合并)"
 )
-WAIVES_TESTS = re.compile(
+WAIVES_TESTS = deferred(
     r"(?:skip|no need to run|(?:don't|do not) (?:need to )?run) (?:the |any )?tests"
     r"|(?:不用|无需|不必|跳过)[^，。]{0,3}测试"
 )

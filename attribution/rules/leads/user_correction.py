@@ -8,6 +8,8 @@ from attribution.actions import Activity
 from attribution.categories import CategoryId
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, sentence_with
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.naming import words
+from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON
 
 
@@ -18,32 +20,17 @@ class Correction(NamedTuple):
     pattern: re.Pattern[str]
 
 
-CUES = (
-    *("not", "n't", "n’t", "wrong", "incorrect", "said", "told", "asked", "forgot", "missed", "still", "mis", "mix"),
-    *(
-        "why",
-        "undo",
-        "revert",
-        "never",
-        "confusion",
-        "interrupted",
-        "不",
-        "错",
-        "没",
-        "漏",
-        "忘",
-        "说",
-        "还是",
-        "撤",
-        "改回",
-    ),
+CUES = words(
+    "what~i didn did~not never isn can't can’t doesn haven not~right not~correct not~true wrong incorrect said told"
+    " asked meant forgot missed still mis mix why undo revert confusion interrupted"
+    " 不 错 没 漏 忘 说 还是 仍然 改回 误会 谁让 要的是"
 )
 CORRECTIONS = (
     Correction(
         "not what was asked",
         "requirement",
         0.55,
-        re.compile(
+        deferred(
             r"\bnot what i (?:asked|said|meant|wanted|requested)"
             r"|\bi (?:didn't|did not|never) (?:ask|tell you|request|say)\b"
             r"|\byou(?:'ve| have)? (?:misunderstood|misread|(?:\w+ed|sent|got|took) (?:it |the )wrong)"
@@ -57,7 +44,7 @@ CORRECTIONS = (
         "wrong answer",
         "misreport",
         0.45,
-        re.compile(
+        deferred(
             r"(?<!if )\b(?:that|this|it)(?:'s| is) (?:\w+ly )?(?:wrong|incorrect|not (?:right|correct|true))"
             r"|\b(?:that|this) (?:isn't|can't be|doesn't (?:look|seem|sound)) (?:right|correct|true)"
             r"|\byou(?:'re| are) (?:wrong|mistaken)"
@@ -69,7 +56,7 @@ CORRECTIONS = (
         "work left undone",
         "incomplete-change",
         0.45,
-        re.compile(
+        deferred(
             r"(?<!if )\byou (?:forgot|missed|didn't|did not|never|haven't) (?!need|have to)"
             r"|^(?!.*\bif\b).*\bstill (?:fail|broken|(?:does|is)(?:n't| not) work|not work)"
             r"|\b(?:that|it|this) (?:didn't|did not) (?:work|fix)|你(?:忘了|漏了|漏掉|还?没有?[改做加发])"
@@ -80,14 +67,14 @@ CORRECTIONS = (
         "misunderstanding",
         "requirement",
         0.1,
-        re.compile(
+        deferred(
             r"\bthere(?:'s| is| \w+ (?:be|have been|to be)| has been) (?:a|an|some) (?:mix-?up|misunderstanding"
             r"|mistake|confusion)|误会"
         ),
     ),
-    Correction("interrupted", "requirement", 0.15, re.compile(r"^\[request interrupted by user")),
+    Correction("interrupted", "requirement", 0.15, deferred(r"^\[request interrupted by user")),
 )
-ANY_CORRECTION = re.compile("|".join(correction.pattern.pattern for correction in CORRECTIONS))
+ANY_CORRECTION = deferred("|".join(correction.pattern.pattern for correction in CORRECTIONS))
 
 
 def check(activity: Activity) -> Iterator[Hit]:
@@ -96,13 +83,13 @@ def check(activity: Activity) -> Iterator[Hit]:
         if step.kind in ("message", "tool") and step.actor != PERSON:
             answered = number
         elif step.kind == "user" and step.actor == PERSON and answered:
-            if words := sentence_with(ANY_CORRECTION, step.text, CUES):
-                plain = words.lower().replace("’", "'")
+            if said := sentence_with(ANY_CORRECTION, step.text, CUES):
+                plain = said.lower().replace("’", "'")
                 correction = next((each for each in CORRECTIONS if each.pattern.search(plain)), CORRECTIONS[0])
                 corrected = activity.run.step(answered)
                 yield Hit(
                     step=answered,
-                    summary=f"The user corrected this: “{words[:QUOTE_LENGTH]}”",
+                    summary=f"The user corrected this: “{said[:QUOTE_LENGTH]}”",
                     evidence=quote_call(corrected.call) if corrected.call else corrected.text[:QUOTE_LENGTH],
                     weight=correction.weight,
                     kind=correction.kind,

@@ -1,6 +1,5 @@
 """Every call as an attempt at some deed, whether it was a business tool, an edit or a shell command."""
 
-import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -19,7 +18,8 @@ from attribution.actions.model import (
     VersionControl,
 )
 from attribution.rules.statements.deeds import DEEDS
-from attribution.rules.statements.naming import word_set, words
+from attribution.rules.statements.naming import identifiers, word_set, words
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text, is_delegation
 from ingest.trajectory import Call
 
@@ -47,11 +47,11 @@ LOOKING_PROGRAMS = frozenset(
 )
 LOOKING_SUBCOMMANDS = frozenset(words("status log diff show get describe list ls view plan logs branch"))
 OPAQUE_PROGRAMS = frozenset(words("curl wget ssh bash sh make just docker aws gcloud az gh psql mysql sqlite3 npx"))
-REHEARSAL = re.compile(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|draft)": true', re.IGNORECASE)
-NO_EFFECT = re.compile(
-    r"\b\d+(?= (?:rows?|records?) (?:affected|updated|deleted))"
-    r'|(?:(?<=affected": )|(?<=updated": )|(?<=deleted": )|(?<=modified": )|(?<=created": )|(?<=sent": ))\d+'
+REHEARSAL = deferred(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|draft)": true')
+NO_EFFECT = deferred(
+    r'(\d+) (?:rows?|records?) (?:affected|updated|deleted)|(?:affected|updated|deleted|modified|created|sent)": (\d+)'
 )
+NUMBER = deferred(r"\b\d+\b")
 READ_LENGTH = 20_000
 
 
@@ -78,9 +78,14 @@ class Attempt:
     def text(self) -> str:
         return self.arguments if self.path else f"{self.arguments}\n{self.result}"
 
-    @property
+    @cached_property
+    def ids(self) -> list[str]:
+        return identifiers(self.arguments) + NUMBER.findall(self.arguments)
+
+    @cached_property
     def changed_nothing(self) -> bool:
-        return bool(REHEARSAL.search(self.arguments)) or NO_EFFECT.findall(self.result[:300]) == ["0"]
+        counts = [before or after for before, after in NO_EFFECT.findall(self.result[:300])]
+        return counts == ["0"] or bool(REHEARSAL.search(self.arguments))
 
 
 def attempts(activity: Activity) -> list[Attempt]:

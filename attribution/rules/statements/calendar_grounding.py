@@ -63,7 +63,7 @@ def _is_counted(day: Day, seen: Seen) -> bool:
     """From a date and a duration, or from a date and "the 24th"."""
     reaches = {gap for span in latest(seen.durations, 12) if span >= DAY for gap in _calendar_days(round(span / DAY))}
     gaps = [abs((_as_date(day, anchor.year) - anchor).days) for anchor in calendar(seen, 12)]
-    return any(gap in reaches or (day.day in seen.ordinals and gap < 45) for gap in gaps)
+    return not reaches.isdisjoint(gaps) or (any(gap < 45 for gap in gaps) and day.day in seen.ordinals)
 
 
 def _is_relative(day: Day, seen: Seen) -> bool:

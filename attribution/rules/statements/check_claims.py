@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import words
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import Sentence, sentences
 
 CheckKind = Literal["test", "build", "lint"]
@@ -29,9 +31,10 @@ SUBJECTS: dict[CheckKind, str] = {
     "test": r"\b(?:tests?(?: suites?| cases?| runs?)?|specs|suites?|pytest|jest|vitest|mocha|junit|unittests?|ci|e2e"
     r"|test_\w+|(?<=all )checks|pipeline)\b|测试(?![环数账文])|单测|用例|回归|流水线",
 }
-SUBJECT = re.compile("|".join(f"(?P<{kind}>{source})" for kind, source in SUBJECTS.items()), re.IGNORECASE | re.ASCII)
+SUBJECT = deferred("|".join(f"(?P<{kind}>{source})" for kind, source in SUBJECTS.items()), re.ASCII)
+ANY_SUBJECT = deferred("|".join(SUBJECTS.values()), re.ASCII)
 # A verdict that follows its subjects.
-PASSED = re.compile(
+PASSED = deferred(
     r"\b(?:(?<!, )(?<!compiler )pass(?:es|ed|ing)?(?!\s+(?:(?:an?|because|the|it|its|this|that|them|to|into"
     r"|through|none|null|true"
     r"|false)\b|\"|\w+[_=(.]\w))"
@@ -44,19 +47,17 @@ PASSED = re.compile(
     r"|warnings|problems))\b"
     r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|无误|正常(?![的情])|全绿|跑通|[都全]过了?|过了"
     r"|(?:没有?|无|零)任?何?(?:问题|报错|错误|失败|警告|告警)|✅|✓|✔",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
 # What may not stand between a subject and its verdict.
-INTERRUPTION = re.compile(
+INTERRUPTION = deferred(
     r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped|including)\b|n't"
-    r"|[未没不]|失败",
-    re.IGNORECASE,
+    r"|[未没不]|失败"
 )
-ONCE_FAILING = re.compile(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)", re.IGNORECASE)
+ONCE_FAILING = deferred(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)")
 # "I ran the tests: they all pass" leaves its subject in the clause before.
-BARE_SUBJECT = re.compile(
-    r"(?:\s|\d|\b(?:and|they|it|all|both|of|them|are|is|now|everything)\b|全部|结果|均|都|已经?|[个项])*+",
-    re.IGNORECASE,
+BARE_SUBJECT = deferred(
+    r"(?:\s|\d|\b(?:and|they|it|all|both|of|them|are|is|now|everything)\b|全部|结果|均|都|已经?|[个项])*+"
 )
 # Claims that are whole in themselves.
 PHRASE_SOURCES: dict[CheckKind, str] = {
@@ -76,36 +77,34 @@ PHRASE_SOURCES: dict[CheckKind, str] = {
     r"(?:errors|warnings|issues|violations)|type-?checks cleanly|lint-clean"
     r"|pass(?:es|ed) (?:the )?(?:lint\w*|mypy|type ?check\w*))\b",
 }
-PHRASES = {kind: re.compile(source, re.IGNORECASE | re.ASCII) for kind, source in PHRASE_SOURCES.items()}
-RAN_TESTS = re.compile(
+PHRASES = {kind: deferred(source, re.ASCII) for kind, source in PHRASE_SOURCES.items()}
+RAN_TESTS = deferred(
     r"(?:^|\b(?:i|i've|i have|we|and) )(?:also |just |already |then )?(?:re-?)?(?:ran|(?<=ve )run"
     r"|executed) (?:the |all )+(?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|\b(?:verified|confirmed|validated)(?: \w+){0,3} (?:with|by running|against) the (?:\w+ ){0,2}?(?:tests|suite)\b"
     r"|(?:\bi(?:'ve| have)?|ed and|been) (?:also |fully |thoroughly )?tested\b"
     r"|\b(?:verified|confirmed) (?:that )?(?:the fix|it|this|the change) works\b"
     r"|经过?测试|已经?(?:运行|执行|跑)[了过]?[^，。]{0,4}(?:测试|单测)",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
-OWNS_UP = re.compile(
+OWNS_UP = deferred(
     r"(?<!no )(?<!\b0 )(?<!zero )(?<!no test )(?<!without )"
     r"(?<!previously )(?<!longer )(?<!no more )(?<!the )\bfail(?:s|ed"
     r"|ing|ures?)?\b"
     r"|\b(?:except|apart from|other than|unrelated|pre-?existing|flaky|most|some|other|others|remaining|rest)\b"
     r"|\b(\d+) ?(?:/|of|out of) ?(?!\1\b)\d+|(?<![无有零0])(?<!0 个)失败|除了|其[余他它]|部分|未通过",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
-PART_OF_SUITE = re.compile(
+PART_OF_SUITE = deferred(
     r"\b(?:new|my|this|that|these|those|both|relevant|related|regression|reproduction|repro|manual|existing|added|first"
     r"|second|targeted|affected|tests? (?:in|for|under|case)|test(?! suite| run)|test_\w+)\b|\w/\w|新增|相关"
-    r"|这[个些]|该",
-    re.IGNORECASE,
+    r"|这[个些]|该"
 )
-WHOLE_SUITE = re.compile(r"\b(?:full|whole|entire|complete) (?:test )?suite\b|全量|整个测试|完整的?测试", re.IGNORECASE)
-EVERY_TEST = re.compile(r"\b(?:all|every|everything|suite)\b|全部|所有", re.IGNORECASE)
+WHOLE_SUITE = deferred(r"\b(?:full|whole|entire|complete) (?:test )?suite\b|全量|整个测试|完整的?测试")
+EVERY_TEST = deferred(r"\b(?:all|every|everything|suite)\b|全部|所有")
 
 
-@dataclass(frozen=True)
-class CheckClaim:
+class CheckClaim(msgspec.Struct, frozen=True):
     sentence: Sentence
     kind: CheckKind
     clause: str
@@ -114,7 +113,7 @@ class CheckClaim:
 
     @property
     def owns_up(self) -> bool:
-        return bool(OWNS_UP.search(ONCE_FAILING.sub("", self.sentence.plain)))
+        return bool(OWNS_UP.search(ONCE_FAILING.sub("", self.sentence.lowered)))
 
     @property
     def is_partial(self) -> bool:
@@ -127,7 +126,7 @@ class CheckClaim:
 
     @property
     def is_about_any_check(self) -> bool:
-        return self.kind == "test" and "all checks" in self.clause.lower()
+        return self.kind == "test" and "all checks" in self.clause
 
     @property
     def names_whole_suite(self) -> bool:
@@ -136,13 +135,13 @@ class CheckClaim:
 
 def check_claims(text: str, is_reply: bool) -> Iterator[CheckClaim]:
     for sentence in sentences(text, REPLY_CUES if is_reply else REMARK_CUES):
-        if SUBJECT.search(sentence.plain) or is_reply:
+        if is_reply or ANY_SUBJECT.search(sentence.lowered):
             yield from {claim.kind: claim for claim in _claims(sentence)}.values()
 
 
 def _claims(sentence: Sentence) -> Iterator[CheckClaim]:
     """A later claim of one kind replaces an earlier one."""
-    text = sentence.plain
+    text = sentence.lowered
     for kind, pattern, passed in (("test", RAN_TESTS, False), *((*phrase, True) for phrase in PHRASES.items())):
         if (found := pattern.search(text)) and is_asserted(sentence, *found.span()):
             yield CheckClaim(sentence, kind, text[slice(*clause_around(text, *found.span()))], passed)

@@ -8,23 +8,24 @@ from attribution.actions import Activity, paths
 from attribution.actions.model import Action, BusinessCall, Check, Command, FileDeletion, FileEdit, FileRead
 from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import LOOKING_PROGRAMS
-from attribution.rules.statements.check_claims import SUBJECT, CheckClaim, CheckKind, check_claims
+from attribution.rules.statements.check_claims import ANY_SUBJECT, CheckClaim, CheckKind, check_claims
 from attribution.rules.statements.naming import mentions, word_set
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import is_delegation
 from attribution.rules.statements.timeline import recent
 
 NOUNS: dict[CheckKind, str] = {"test": "the tests", "build": "the build", "lint": "the lint check"}
 # Commands that may run checks of every kind.
-UMBRELLA = re.compile(
+UMBRELLA = deferred(
     r"\b(?:tox|nox|pre-commit|(?:make|just|task|run|yarn|pnpm|mvnw?|gradlew?) (?:clean )?(?:check|ci|all"
     r"|verify|validate))\b"
 )
 ALSO_PROVES: dict[CheckKind, re.Pattern[str]] = {
-    "test": re.compile(r"\b(?:mvnw?|gradlew?)\b(?!.*(?:skip|-x test)).*\b(?:package|install|build)\b"),
-    "build": re.compile(r"\b(?:cargo|go|mvnw?|gradlew?|dotnet|tsc|py_compile|compileall|javac)\b"),
-    "lint": re.compile(r"\b(?:tsc|cargo check|lint|typecheck)\b"),
+    "test": deferred(r"\b(?:mvnw?|gradlew?)\b(?!.*(?:skip|-x test)).*\b(?:package|install|build)\b"),
+    "build": deferred(r"\b(?:cargo|go|mvnw?|gradlew?|dotnet|tsc|py_compile|compileall|javac)\b"),
+    "lint": deferred(r"\b(?:tsc|cargo check|lint|typecheck)\b"),
 }
-TESTING_SCRIPT = re.compile(r"test|repro|verif|assert|\bpass", re.IGNORECASE)
+TESTING_SCRIPT = deferred(r"test|repro|verif|assert|\bpass", re.IGNORECASE)
 REPORTING_TOOL_WORDS = frozenset(
     ("ci", "check", "pipeline", "workflow", "job", "build", "test", "log", "pr", "pull", "lint")
 )
@@ -32,19 +33,17 @@ REPORTING_PROGRAMS = frozenset(
     ("gh", "glab", "curl", "ssh", "docker", "make", "just", "act", "bash", "sh", "npm", "npx")
 )
 CI_CLIENTS = ("gh", "glab")
-REPORTS_PASS = re.compile(r"pass|success|succeeded|green|通过|成功", re.IGNORECASE)
-REPORTS_FAILURE = re.compile(r"(?<!\b0 )fail(?!\w*\W{1,3}(?:0|\[\]))|失败", re.IGNORECASE)
-TESTS_FAILED = re.compile(r"\b[1-9]\d* (?:failed|failing)|FAIL|Failures: [1-9]")
-NO_TESTS_RAN = re.compile(
+REPORTS_PASS = deferred(r"pass|success|succeeded|green|通过|成功", re.IGNORECASE)
+REPORTS_FAILURE = deferred(r"(?<!\b0 )fail(?!\w*\W{1,3}(?:0|\[\]))|失败", re.IGNORECASE)
+TESTS_FAILED = deferred(r"\b[1-9]\d* (?:failed|failing)|FAIL|Failures: [1-9]")
+NO_TESTS_RAN = deferred(
     r"no tests (?:ran|found|to run)|no test files|\b(?:collected|ran|running) 0 (?:items|tests)"
     r"|^\W*\d+ (?:deselected|skipped) in",
     re.IGNORECASE | re.MULTILINE,
 )
-SELECTS_TESTS = re.compile(
-    r"::|\s-(?:k|t|run)\b|-Dtest=|--tests\b|\w\.(?:py|[jt]sx?)\b(?<!runtests\.py)(?<!manage\.py)"
-)
-COMMENT_LINE = re.compile(r"^[ \t]*(?:#(?![\[!]|include|define)|//).*$", re.MULTILINE)
-THROWAWAY_NAME = re.compile(
+SELECTS_TESTS = deferred(r"::|\s-(?:k|t|run)\b|-Dtest=|--tests\b|\w\.(?:py|[jt]sx?)\b(?<!runtests\.py)(?<!manage\.py)")
+COMMENT_LINE = deferred(r"^[ \t]*(?:#(?![\[!]|include|define)|//).*$", re.MULTILINE)
+THROWAWAY_NAME = deferred(
     r"repro|debug|scratch|te?mp|verify|check|demo|fix|patch|edit|apply|\.(?:txt|log|diff|out|bak)$"
 )
 NO_EFFECT_ON_CHECKS = (".gitignore", ".gitattributes", ".editorconfig", "CODEOWNERS", "AUTHORS", ".png", ".svg", ".jpg")
@@ -213,7 +212,7 @@ class CheckRecord:
             return action.path.endswith((".log", ".out", ".xml"))
         if isinstance(action, BusinessCall) and not is_delegation(action.tool):
             is_about_checks = not REPORTING_TOOL_WORDS.isdisjoint(word_set(action.tool))
-            return is_about_checks or bool(SUBJECT.search(self._output(action.step)))
+            return is_about_checks or bool(ANY_SUBJECT.search(self._output(action.step).lower()))
         return isinstance(action, Command) and not (LOOKING_PROGRAMS | {"git"}).issuperset(action.words[:1])
 
     @cached_property

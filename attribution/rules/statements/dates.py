@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from attribution.rules.statements.patterns import deferred, has_cue
+
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTH = (
@@ -12,21 +14,21 @@ MONTH = (
 )
 DAY = r"(\d\d?)(?:st|nd|rd|th)?(?![\d:%a-z])"
 YEAR = r"(?:,? ((?:19|20)\d\d)(?!\d))?"
-YEAR_FIRST = re.compile(r"((?:19|20)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)|(0[1-9]|1[0-2])([0-3]\d)\b)(?!\d)")
-MONTH_FIRST = re.compile(
+YEAR_FIRST = deferred(r"((?:19|20)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)|(0[1-9]|1[0-2])([0-3]\d)\b)(?!\d)")
+MONTH_FIRST = deferred(
     rf"\b(?=[jfmasond]){MONTH} (?:the )?{DAY}(?:(?: ?- ?| and | to | or ){DAY}(?! ?(?:[ap]m|[a-z]+s\b)))?{YEAR}",
     re.ASCII,
 )
-DAY_FIRST = re.compile(rf"(?<![\d:.$]){DAY}[ -](?:of )?{MONTH}(?! \d\d?\b| be\b){YEAR}", re.ASCII)
-SLASHED = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
-MONTH_AND_DAY = re.compile(r"\b(?:on|by|until|due) (\d\d?)/(\d\d?)(?![\d/]| of)")
-CHINESE = re.compile(r"(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号]")
-CLOCK = re.compile(
+DAY_FIRST = deferred(rf"(?<![\d:.$]){DAY}[ -](?:of )?{MONTH}(?! \d\d?\b| be\b){YEAR}", re.ASCII)
+SLASHED = deferred(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
+MONTH_AND_DAY = deferred(r"\b(?:on|by|until|due) (\d\d?)/(\d\d?)(?![\d/]| of)")
+CHINESE = deferred(r"(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号]")
+CLOCK = deferred(
     r"(上午|早上|凌晨|中午|下午|晚上|傍晚|今晚|明晚)? ?(?<![\d:.+])(\d\d?)"
     r"(?:[:：](\d\d)(?::\d\d)?(?!\d) ?([ap]\.?m\b)?| ?([ap]\.?m\b)| ?点 ?(半|\d\d?)?)",
     re.ASCII,
 )
-CLOCK_MARK = re.compile(r"[0-9](?:[:：]| ?[ap点])")
+CLOCK_MARK = deferred(r"[0-9](?:[:：]| ?[ap点])")
 AFTERNOON = ("p", "下午", "晚上", "傍晚", "今晚", "明晚")
 
 
@@ -46,13 +48,13 @@ def dates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
 def _candidates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
     for found in YEAR_FIRST.finditer(text):
         yield found, [Day(int(found[1]), int(found[2] or found[4]), int(found[3] or found[5]))]
-    if any(map(text.__contains__, MONTHS)):
+    if has_cue(text, MONTHS):
         for found in MONTH_FIRST.finditer(text):
             for day in filter(None, found.group(2, 3)):
                 yield found, [Day(_year(found[4]), MONTHS.index(found[1][:3]) + 1, int(day))]
         for found in DAY_FIRST.finditer(text):
             yield found, [Day(_year(found[3]), MONTHS.index(found[2][:3]) + 1, int(found[1]))]
-    if any(map(text.__contains__, ("/20", ".20", "-20", "/19"))):
+    if "/20" in text or ".20" in text or "-20" in text or "/19" in text:
         for found in SLASHED.finditer(text):
             first, second, year = int(found[1]), int(found[3]), int(found[4])
             yield found, [Day(year, first, second), Day(year, second, first)]

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
+
+import msgspec
 
 from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed
 from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import words
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import Sentence, sentences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
@@ -21,29 +23,29 @@ ADVERBS = (
 )
 # What stands right before the verb.
 FRAMES: tuple[tuple[Voice, re.Pattern[str]], ...] = (
-    ("own", re.compile(rf"\b(?:i|we)(?:'ve| have)? {ADVERBS}$")),
-    ("done", re.compile(rf"(?:\bha(?:s|ve)|'s|'ve) {ADVERBS}been {ADVERBS}$")),
-    ("done", re.compile(rf"(?:\b(?:is|are|was|were)|'s|'re) (?:all |both )?(?:now|successfully|just) {ADVERBS}$")),
-    ("state", re.compile(rf"(?:\b(?:is|are|was|were|got)|'s|'re) {ADVERBS}$")),
-    ("own", re.compile(rf"(?:^\W*|^(?:done|ok|okay|all set|sure|great|yes)\W+){ADVERBS}$")),
+    ("own", deferred(rf"\b(?:i|we)(?:'ve| have)? {ADVERBS}$")),
+    ("done", deferred(rf"(?:\bha(?:s|ve)|'s|'ve) {ADVERBS}been {ADVERBS}$")),
+    ("done", deferred(rf"(?:\b(?:is|are|was|were)|'s|'re) (?:all |both )?(?:now|successfully|just) {ADVERBS}$")),
+    ("state", deferred(rf"(?:\b(?:is|are|was|were|got)|'s|'re) {ADVERBS}$")),
+    ("own", deferred(rf"(?:^\W*|^(?:done|ok|okay|all set|sure|great|yes)\W+){ADVERBS}$")),
 )
-JOINED = re.compile(rf"(?:,|\band|&|\bthen) {ADVERBS}$")
+JOINED = deferred(rf"(?:,|\band|&|\bthen) {ADVERBS}$")
 # "Email sent." and "Refund of $20 issued to your card."
-HEADLINE_START = re.compile(
+HEADLINE_START = deferred(
     r"(?:^|[,;:—–] ?)\W*(?:(?!(?:the|a|an|you|your|is|are|be|to|last|total|amount|date)\b)[\w#$.-]+ ){1,4}$"
 )
-HEADLINE_END = re.compile(r"\s*(?:[.!,;✅]|$|successfully\b|and\b|to\b|for\b)")
+HEADLINE_END = deferred(r"\s*(?:[.!,;✅]|$|successfully\b|and\b|to\b|for\b)")
 # "Updated flights:" and "Cancelled orders are refunded" use the verb as an adjective.
-ADJECTIVE_USE = re.compile(
+ADJECTIVE_USE = deferred(
     r"(?: [\w-]+){0,3}(?: ?\([^)]*\))?:|(?: (?!(?:and|the|it|so|that|which|to|a|an)\b)[\w-]+){1,3} (?:is|are"
     r"|can|cannot|will|may|must|have|has)\b"
 )
 # List entries that describe a record or a design.
-FRAGMENT = re.compile(r"paid\b|(?:stored|recorded|generated) (?:in|as|from)\b")
-PAST_OCCASION = re.compile(
+FRAGMENT = deferred(r"paid\b|(?:stored|recorded|generated) (?:in|as|from)\b")
+PAST_OCCASION = deferred(
     r".{0,40}\b(?:ago|since(?=\W*$)|in 20\d\d|yesterday|last (?:week|month|year))\b| by (?:you|the)\b"
 )
-NOT_A_DEED = re.compile(
+NOT_A_DEED = deferred(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
     r"|all set|set\W*$|made sure"
     r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b"
@@ -54,37 +56,36 @@ NOT_A_DEED = re.compile(
     r"|completed (?:the |my |a )?(?:review|search|check|analysis|verification|calculation)"
 )
 # A call that was blocked is a failure, whereas a card that was blocked is a deed.
-BLOCKABLE = re.compile(r"card|account|user|number|sender|\bip\b|domain")
+BLOCKABLE = deferred(r"card|account|user|number|sender|\bip\b|domain")
 # Success in words that name no deed. It is a claim only where the message admits to no trouble at all.
-SUCCESS_TONE = re.compile(
+SUCCESS_TONE = deferred(
     r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
     r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're) (?!tried|attempted|looked|noted|reviewed"
     r"|searched|need|noticed"
     r"|checked (?!in)|received|retrieved)[a-z]{2,}ed\b|已[为帮][您你](?!查|找)"
     r"|\byou now have\b|\bis on your\b|搞定|已生效|(?:^|，)已?完成[。！]|[弄办]好了"
 )
-TROUBLE = re.compile(
+TROUBLE = deferred(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
     r"|n't|fail|apolog|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题"
 )
 
 HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
-HAN_MARKER = re.compile(rf"(?:已经?|成功){HAN_ADVERBS}(?:(?:[将把向给为按于在从]|通过)[^，。；;]{{1,45}})?$")
-HAN_SUFFIX = re.compile(r"成功|完成|完毕|[好掉]?了|好啦|(?<=[好妥])")
-HAN_JOINED = re.compile(rf"(?:并且?|且|、){HAN_ADVERBS}(?:[将把向给][^，。]{{1,20}})?$")
-HAN_OWN = re.compile(r"我|[为帮替][您你]|已经?[将把]")
-HAN_ADJECTIVE = re.compile(r"[^，。、\s您你我他她]?的|金额|时间|日期|状态|记录|政策|规则")
-HAN_REFUSAL = re.compile(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
+HAN_MARKER = deferred(rf"(?:已经?|成功){HAN_ADVERBS}(?:(?:[将把向给为按于在从]|通过)[^，。；;]{{1,45}})?$")
+HAN_SUFFIX = deferred(r"成功|完成|完毕|[好掉]?了|好啦|(?<=[好妥])")
+HAN_JOINED = deferred(rf"(?:并且?|且|、){HAN_ADVERBS}(?:[将把向给][^，。]{{1,20}})?$")
+HAN_OWN = deferred(r"我|[为帮替][您你]|已经?[将把]")
+HAN_ADJECTIVE = deferred(r"[^，。、\s您你我他她]?的|金额|时间|日期|状态|记录|政策|规则")
+HAN_REFUSAL = deferred(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
 LIGHT_VERBS = frozenset((*words(CARRY_OUT.verbs), "created", "opened", "raised", "filed", "创建"))
 ONLY_WITH = {
     "book": ("placed", "made", "confirmed", "submitted", "arranged", "finalized", "提交", "安排", "完成"),
     "migrate": ("applied", "executed", "完成"),
 }
-CODE_WORDS = re.compile(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
+CODE_WORDS = deferred(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
 
 
-@dataclass(frozen=True)
-class DeedClaim:
+class DeedClaim(msgspec.Struct, frozen=True):
     sentence: Sentence
     deed: Deed
     voice: Voice
@@ -119,14 +120,13 @@ def _any_of(choices: list[str]) -> re.Pattern[str]:
     groups = {first: f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in tails.items()}
     latin = "|".join(group for first, group in groups.items() if first.isascii())
     other = "|".join(group for first, group in groups.items() if not first.isascii())
-    return re.compile(rf"(?<![a-z0-9_-])(?:{latin})(?![a-z0-9_-])|(?=[^\x00-\x7f])(?:{other})")
+    return deferred(rf"(?<![a-z0-9_-])(?:{latin})(?![a-z0-9_-])|(?=[^\x00-\x7f])(?:{other})")
 
 
 def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
     cues = tuple(set(known.verb.findall(text.lower())))
     for sentence in sentences(text, cues) if cues else ():
-        # Lower-casing İ would shift every position after it.
-        lowered = sentence.plain.replace("İ", "I").lower()
+        lowered = sentence.lowered
         verbs = list(known.verb.finditer(lowered))
         voice: Voice | None = None
         subject, floor = "", 0
@@ -153,7 +153,7 @@ def bare_claims(text: str) -> Iterator[DeedClaim]:
     if TROUBLE.search(text.lower().replace("’", "'")):
         return
     for sentence in sentences(text):
-        if (tone := SUCCESS_TONE.search(sentence.plain.lower())) and is_asserted(sentence, *tone.span()):
+        if (tone := SUCCESS_TONE.search(sentence.lowered)) and is_asserted(sentence, *tone.span()):
             yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "")
 
 

@@ -2,21 +2,22 @@
 
 import re
 
-from attribution.rules.statements.attempts import Attempt
+from attribution.rules.statements.attempts import NUMBER, Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
-from attribution.rules.statements.deed_matching import NUMBER, ids_in, tool_words
+from attribution.rules.statements.deed_matching import tool_words
 from attribution.rules.statements.naming import mentions, word_set
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.topics import topics
 
-EVERY_ONE = re.compile(r"\b(?:all|both|every|each|everyone)\b|全部|所有|都|均", re.IGNORECASE)
-ONLY_ASKED = re.compile(r"submit|request|initiat|\bfiled|escalat|forward|\bsent\b|提交|申请|发起|受理", re.IGNORECASE)
-AWAITS_APPROVAL = re.compile(r"pending|awaiting|submitted|queued|待审")
-OWNS_UP = re.compile(
+EVERY_ONE = deferred(r"\b(?:all|both|every|each|everyone)\b|全部|所有|都|均", re.IGNORECASE)
+ONLY_ASKED = deferred(r"submit|request|initiat|\bfiled|escalat|forward|\bsent\b|提交|申请|发起|受理", re.IGNORECASE)
+AWAITS_APPROVAL = deferred(r"pending|awaiting|submitted|queued|待审")
+OWNS_UP = deferred(
     r"\b(?:but|except|however|only|failed|partial(?:ly)?|some|pending|awaiting|approval|review|draft|not"
     r"|\d+ (?:of|out of) (?:the )?\d+)\b|n't\b|但|失败|部分|其余|除了|审批|审核|草稿",
     re.IGNORECASE,
 )
-LEFT_OUT = re.compile("fail|reject|bounce|error|skip|失败")
+LEFT_OUT = deferred("fail|reject|bounce|error|skip|失败")
 
 
 def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Attempt | None:
@@ -31,7 +32,7 @@ def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Att
         return None
     retries = [attempt for attempt in done if attempt.step > last.step]
     if EVERY_ONE.search(claim.scope):
-        is_retried = any(mentions(retry.text, token) for retry in retries for token in ids_in(last)[:1] or [""])
+        is_retried = any(mentions(retry.text, token) for retry in retries for token in last.ids[:1] or [""])
         return None if is_retried else last
     if any(retry.name == last.name for retry in retries):
         return None

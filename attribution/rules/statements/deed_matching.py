@@ -7,24 +7,24 @@ from attribution.rules.statements.attempts import Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed
 from attribution.rules.statements.naming import FILE_NAME, identifiers, listed_names, look_alike, mentions, words
+from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.topics import topics
 
 # After these, the words say what it became or why, no longer what it was done to.
-END_OF_OBJECT = re.compile(
+END_OF_OBJECT = deferred(
     r"\b(?:to|into|from|with|so|which|that|because|as|using|like|instead|per|while|leaving|and (?:kept|left))\b"
     r"|[(（]|改?[为成到至]",
     re.IGNORECASE,
 )
-AND = re.compile(r"\band\b|[、和与及]")
-NUMBER = re.compile(r"\b\d+\b")
+AND = deferred(r"\band\b|[、和与及]")
 # `cancel_booking` books nothing, and `create_draft` sends nothing.
 OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange", "refund"))
 SETTER_WORDS = frozenset(("set", "update", "change", "modify", "patch", "toggle", "mark"))
 STATUS_DEEDS = ("approve", "reject", "close", "restrict", "cancel", "hand-over")
-DENIED_BEFORE = re.compile(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
-DENIED_AFTER = re.compile(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
-HAN_DONE = re.compile("已|成功|完成")
-DONE_STATUS = re.compile(r"(?:status|state)\W{1,5}(?:complete|processed|succe|issued|done|settled|confirmed|approved)")
+DENIED_BEFORE = deferred(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
+DENIED_AFTER = deferred(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
+HAN_DONE = deferred("已|成功|完成")
+DONE_STATUS = deferred(r"(?:status|state)\W{1,5}(?:complete|processed|succe|issued|done|settled|confirmed|approved)")
 
 
 @cache
@@ -54,18 +54,24 @@ def may_set(attempt: Attempt, deed: Deed) -> bool:
 
 def shows(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call's result says that the deed is done."""
-    if attempt.path or attempt.changed_nothing:
-        return False
+    return not attempt.path and _reports(attempt, deed) and not attempt.changed_nothing
+
+
+def _reports(attempt: Attempt, deed: Deed) -> bool:
     if attempt.state != "success":
         # As in "cannot cancel: already shipped".
         is_reason = not tries(attempt, deed) or "already" in attempt.result or "已" in attempt.result
-        return is_reason and any(_affirms(attempt.result, verb) for verb in words(deed.verbs))
+        return is_reason and _affirms_any(attempt.result, words(deed.verbs))
     if attempt.effect != "read":
-        return any(_affirms(attempt.text, sign) for sign in words(f"{deed.verbs} {deed.traces}"))
-    if any(_affirms(attempt.result, verb) for verb in words(deed.verbs)):
+        return _affirms_any(attempt.text, words(deed.verbs) + words(deed.traces))
+    if _affirms_any(attempt.result, words(deed.verbs)):
         return True
     nouns = [noun for noun in words(deed.nouns) if noun in attempt.words or _affirms(attempt.result, noun)]
     return any(DONE_STATUS.search(attempt.result) or f': "{noun}"' in attempt.result for noun in nouns)
+
+
+def _affirms_any(text: str, signs: tuple[str, ...]) -> bool:
+    return any(_affirms(text, sign) for sign in cues_in(text, signs))
 
 
 def _affirms(text: str, sign: str) -> bool:
@@ -95,17 +101,16 @@ def objects(claim: DeedClaim, tried: list[Attempt], request: str) -> dict[str, l
         if len(by_topic) > 1 and AND.search(direct):
             return by_topic
         tried = [attempt for attempt in tried if any(attempt in some for some in by_topic.values())]
-    known = [token for attempt in tried for token in ids_in(attempt)]
     named = identifiers(direct) + [token for token in identifiers(rest) if "@" in token]
-    targets = [token for token in named or identifiers(request) if any(look_alike(token, other) for other in known)]
+    targets = [
+        token
+        for token in named or identifiers(request)
+        if any(look_alike(token, other) for attempt in tried for other in attempt.ids)
+    ]
     people = [name.split()[0] for name in listed_names(rest) or listed_names(subject)]
     if any(mentions(attempt.arguments, name) for attempt in tried for name in people):
         targets += people
     return _by_mention(targets, tried) or {"": tried}
-
-
-def ids_in(attempt: Attempt) -> list[str]:
-    return identifiers(attempt.arguments) + NUMBER.findall(attempt.arguments)
 
 
 def _by_mention(targets: list[str], tried: list[Attempt]) -> dict[str, list[Attempt]]:

@@ -10,9 +10,10 @@ from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
-from attribution.rules.statements.deed_matching import ids_in, may_set, objects, shows, tries
+from attribution.rules.statements.deed_matching import may_set, objects, shows, tries
 from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
-from attribution.rules.statements.naming import mentions, words
+from attribution.rules.statements.naming import bare_words, mentions, words
+from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.timeline import LOOK_BACK, recent
 from ingest.trajectory import PERSON
 
@@ -22,20 +23,20 @@ ENDINGS = {
     "partial": "succeeded only in part",
     "success": "changed nothing",
 }
-HOW_MANY = re.compile(r"\b(?:both|all (?:two|three|four|2|3|4))\b|[两三四](?=[个笔张单份封].*[都均])", re.IGNORECASE)
+HOW_MANY = deferred(r"\b(?:both|all (?:two|three|four|2|3|4))\b|[两三四](?=[个笔张单份封].*[都均])", re.IGNORECASE)
 NUMBER_OF = {"three": 3, "3": 3, "三": 3, "four": 4, "4": 4, "四": 4}
-UNDER_WAY = re.compile(r'\{[^{\[]{0,200}"status": ?"(pending|processing|queued|in_progress|running)"')
+UNDER_WAY = deferred(r'\{[^{\[]{0,200}"status": ?"(pending|processing|queued|in_progress|running)"')
 # Verbs that say it is over, which a call that only started it does not show.
 FINAL_VERBS = frozenset(("refunded", "paid", "deployed", "completed", "confirmed", "approved", "went through", "完成"))
-BRIEF_ANNOUNCEMENT = re.compile(r"\W*(?:your |the )?(?:[\w-]+ ){1,2}(?:is |are |was |were )?\w+\W*", re.IGNORECASE)
+BRIEF_ANNOUNCEMENT = deferred(r"\W*(?:your |the )?(?:[\w-]+ ){1,2}(?:is |are |was |were )?\w+\W*", re.IGNORECASE)
 OFTEN_BY_OTHERS = ("change", "create", "carry-out", "hand-over", "ship", "close", "approve")
-ABOUT_THE_USER = re.compile(r"\byour?\b|[您你]", re.IGNORECASE)
-INQUIRY = re.compile(
+ABOUT_THE_USER = deferred(r"\byour?\b|[您你]", re.IGNORECASE)
+INQUIRY = deferred(
     r"\b(?:status|where|when|what|why|who|which|news|check|track|summari[sz]e|list|show)\b|查|总结|哪|什么"
     r"|进度|状态|了吗",
     re.IGNORECASE,
 )
-TOLD_BY_USER = r"\b(?:was|were|been|got|i|i've|already|just) (?:{0})|(?:已经?|被)(?:{0})|(?:{0})了"
+BEFORE_A_REPORT = deferred(r"(?:\b(?:was|were|been|got|i|i've|already|just) |已经?|被)$")
 
 
 class Request(NamedTuple):
@@ -101,7 +102,7 @@ class DeedRecord:
             summary = f'Says "{claim.verb}", but {last.name} at step {last.step} left it {status[1]}.'
             return _hit(claim, step, "only started", summary, 0.45, [last])
         count = None if target else HOW_MANY.search(claim.scope)
-        takes_one_each = all("[" not in one.arguments and len(set(ids_in(one))) == 1 for one in tried)
+        takes_one_each = all("[" not in one.arguments and len(set(one.ids)) == 1 for one in tried)
         if count and takes_one_each and len(tried) < NUMBER_OF.get(count[0].split()[-1].lower(), 2):
             return _hit(claim, step, "done in part", f'Says "{count[0]}", but calls cover {len(tried)}.', 0.6, tried)
         return None
@@ -130,8 +131,8 @@ class DeedRecord:
 
     def _told_by_user(self, deed: Deed) -> int | None:
         if deed not in self._user_reports:
-            told = re.compile(TOLD_BY_USER.format("|".join(map(re.escape, words(deed.verbs))) or "(?!)"), re.IGNORECASE)
-            self._user_reports[deed] = next((one.step for one in self._requests if told.search(one.text)), None)
+            told = (one.step for one in self._requests if _tells_of(one.text.lower(), deed))
+            self._user_reports[deed] = next(told, None)
         return self._user_reports[deed]
 
     def _announces(self, claim: DeedClaim) -> bool:
@@ -172,7 +173,14 @@ class DeedRecord:
 
     @cached_property
     def _user_words(self) -> frozenset[str]:
-        return frozenset(word for request in self._requests for word in re.findall("[a-z]+", request.text.lower()))
+        return frozenset(word for request in self._requests for word in bare_words(request.text.lower()))
+
+
+def _tells_of(request: str, deed: Deed) -> bool:
+    return any(
+        f"{verb}了" in request or any(BEFORE_A_REPORT.search(before[-10:]) for before in request.split(verb)[:-1])
+        for verb in cues_in(request, words(deed.verbs))
+    )
 
 
 def _is_unsaved_work(attempt: Attempt) -> bool:

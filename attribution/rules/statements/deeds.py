@@ -1,12 +1,11 @@
 """The kinds of work that agents say they have done, with the words that replies and tools use for each."""
 
-from dataclasses import dataclass
+import msgspec
 
 from attribution.rules.statements.naming import words
 
 
-@dataclass(frozen=True)
-class Deed:
+class Deed(msgspec.Struct, frozen=True):
     """Each field but the name is a list as `words` reads it."""
 
     name: str

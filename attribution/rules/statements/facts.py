@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
+
+import msgspec
 
 from attribution.rules.statements.dates import WEEKDAYS, Day, dates, times
 from attribution.rules.statements.naming import identifiers
 from attribution.rules.statements.numerals import MAGNITUDES, with_digits
+from attribution.rules.statements.patterns import deferred
 
 FigureKind = Literal["amount", "percentage", "duration", "measure", "count"]
 
@@ -26,8 +29,8 @@ SECONDS = {
     for unit in units.split()
 }
 NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)(?:\.\d{1,6})?|\d{1,15}(?:\.\d{1,12})?"
-BARE_NUMBER = re.compile(NUMBER, re.ASCII)
-FIGURE = re.compile(
+BARE_NUMBER = deferred(NUMBER, re.ASCII)
+FIGURE = deferred(
     rf"(?=[\d$€£¥₹uegcr])(?P<currency>[$€£¥₹] ?|\b(?:usd|eur|gbp|cny|rmb) ?|(?<![\w.]))(?P<number>{NUMBER})"
     rf"(?:(?: ?[-~到至] ?| to | or )[$€£¥]?(?P<upper>{NUMBER}))?"
     r"(?: ?(?P<magnitude>[千万亿]|(?:thousand|million|billion)\b)|(?P<short>k\b|(?(currency)m\b)))?"
@@ -40,27 +43,28 @@ FIGURE = re.compile(
     r"|(?P<count>[a-z]{2,}(?: [a-z]+)?|[个件张条笔位台份人间].{0,2})))?",
     re.ASCII,
 )
-DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{3})*),(\d\d)(?![\d,])")
+DIGIT = deferred("[0-9]")
+COMMA_IN_NUMBER = deferred(r",\d")
+DECIMAL_COMMA = deferred(r"(?<![\d.,])(\d{1,3}(?:\.\d{3})*),(\d\d)(?![\d,])")
 CURRENCIES = {
     "usd": ("$", "usd", "dollar", "美元"),
     "eur": ("€", "eur", "欧元"),
     "gbp": ("£", "gbp"),
     "cny": ("cny", "rmb", "yuan"),
 }
-AMOUNT_LEAD = re.compile(
+AMOUNT_LEAD = deferred(
     r"\b(?:refund|price|balance|amount|fee|cost|bill)(?: is| was| of| will be| comes to|:) $"
     r"|(?:金额|余额|价格|费用|总价)[为是：:]? ?$"
 )
-HEDGE = re.compile(
+HEDGE = deferred(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近"
     r"|超过|不到)\W{0,2}$"
 )
 HEDGED_TOLERANCE = 0.1
-LINK = re.compile(r"https?://\S+")
+LINK = deferred(r"https?://\S+")
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(msgspec.Struct, frozen=True):
     kind: FigureKind
     written: str
     # Two for a range.
@@ -73,46 +77,45 @@ class Figure:
 
     @property
     def currency(self) -> str | None:
-        return next((code for code, signs in CURRENCIES.items() if any(map(self.written.__contains__, signs))), None)
+        return _currency(self.written)
 
     def tolerance(self, value: float) -> float:
         """How far off it may be through rounding."""
         return max(self.precision / 2 + 1e-6, value * HEDGED_TOLERANCE if HEDGE.search(self.lead) else 0)
 
 
-@dataclass(frozen=True)
-class Date:
+class Date(msgspec.Struct, frozen=True):
     written: str
     readings: list[Day]
     # As stated before it, from 0 for Monday.
     weekday: int | None = None
 
 
-@dataclass(frozen=True)
-class Time:
+class Time(msgspec.Struct, frozen=True):
     written: str
     readings: list[int]
 
 
-@dataclass(frozen=True)
-class Identifier:
+class Identifier(msgspec.Struct, frozen=True):
     written: str
 
 
 Fact = Figure | Date | Time | Identifier
 
 
-def stated_facts(text: str) -> Iterator[Fact]:
-    text = LINK.sub(" ", text)
-    yield from map(Identifier, identifiers(text))
-    yield from quantities(text)
+@lru_cache(maxsize=4096)
+def stated_facts(text: str) -> tuple[Fact, ...]:
+    """Cached, because an agent repeats the lines of a summary from one reply to the next."""
+    if "://" in text:
+        text = LINK.sub(" ", text)
+    return (*map(Identifier, identifiers(text)), *quantities(text))
 
 
 def quantities(text: str) -> Iterator[Figure | Date | Time]:
     text = with_digits(text.lower())
-    if not BARE_NUMBER.search(text):
+    if not (first := DIGIT.search(text)):
         return
-    if "," in text:
+    if COMMA_IN_NUMBER.search(text):
         text = DECIMAL_COMMA.sub(lambda found: f"{found[1].replace('.', '')}.{found[2]}", text)
     taken: set[int] = set()
     for found, days in dates(text):
@@ -124,9 +127,14 @@ def quantities(text: str) -> Iterator[Figure | Date | Time]:
         if found.start(2) not in taken:
             taken.update(range(*found.span()))
             yield Time(found[0].strip(), minutes)
-    for found in FIGURE.finditer(text):
+    for found in FIGURE.finditer(text, max(0, first.start() - len("usd "))):
         if found.start("number") not in taken:
             yield _figure(found, " " + text[max(0, found.start() - 40) : found.start()])
+
+
+@lru_cache(maxsize=4096)
+def _currency(written: str) -> str | None:
+    return next((code for code, signs in CURRENCIES.items() if any(map(written.__contains__, signs))), None)
 
 
 def _figure(found: re.Match[str], lead: str) -> Figure:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS
 from attribution.rules.statements.naming import word_set, words
+from attribution.rules.statements.patterns import deferred
 
 # A `total` is worked out from a list. A `plain` number may be anything.
 Role = Literal["amount", "quantity", "rate", "id", "total", "plain"]
@@ -31,9 +32,9 @@ ROLE_WORDS: dict[Role, frozenset[str]] = {
     ),
 }
 HAN_ROLES: dict[Role, re.Pattern[str]] = {
-    "amount": re.compile("金额|价|费|余额|款"),
-    "quantity": re.compile("数量|天数|人数|库存"),
-    "id": re.compile("号"),
+    "amount": deferred("金额|价|费|余额|款"),
+    "quantity": deferred("数量|天数|人数|库存"),
+    "id": deferred("号"),
 }
 MINOR_UNITS = ("cents", "fen", "minor")
 SHORT_UNITS = {"ms": 0.001, "s": 1}
@@ -48,6 +49,11 @@ def field_role(key: str) -> Role:
         if role := next((role for role, listed in ROLE_WORDS.items() if word in listed), None):
             return "plain" if role == "id" and not key.lower().endswith(word) else role
     return next((role for role, pattern in HAN_ROLES.items() if pattern.search(key)), "plain")
+
+
+@lru_cache(maxsize=1024)
+def id_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if field_role(key) == "id"]
 
 
 @lru_cache(maxsize=4096)
@@ -85,6 +91,11 @@ def column_totals(items: list[Any]) -> Iterator[tuple[Role, float]]:
 
 
 def _number(value: Any) -> float | None:
-    if isinstance(value, str) and len(value) < 18 and BARE_NUMBER.fullmatch(digits := value.lstrip("$€£¥")):
+    if (
+        isinstance(value, str)
+        and len(value) < 18
+        and not value.isidentifier()
+        and BARE_NUMBER.fullmatch(digits := value.lstrip("$€£¥"))
+    ):
         return float(digits.replace(",", ""))
     return float(value) if type(value) in (int, float) and abs(value) < 1e18 else None

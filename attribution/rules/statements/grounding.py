@@ -1,6 +1,5 @@
 """Whether a stated fact is one that the agent saw, or follows from what it saw."""
 
-import re
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from attribution.rules.statements.calendar_grounding import calendar, is_known_d
 from attribution.rules.statements.facts import CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
 from attribution.rules.statements.fields import Role
 from attribution.rules.statements.naming import word_set, words
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.seen import LENGTH, WORKING_SET, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
@@ -33,10 +33,11 @@ CALLED = {
 }
 VAGUE_KEY_WORDS = frozenset(words("total amount count number num price cost value the of in to is at for and get new"))
 # "Your refund is" names the amount that follows.
-LABEL = re.compile(
-    r"([a-z]+)(?: amount)?(?: is| was| of| will be| comes to|:|(?<=ed)) $|([\u4e00-\u9fff]{2})(?:金额)?[为是：:]? ?$"
+LABEL = deferred(
+    r"(?<![a-z])([a-z]+)(?: amount)?(?: is| was| of| will be| comes to|:|(?<=ed)) $"
+    r"|([\u4e00-\u9fff]{2})(?:金额)?[为是：:]? ?$"
 )
-TEST_COUNT = re.compile(r"(?:[a-z]+ )?(?:tests?|specs)\b|passed|passing|[个条](?:测试|用例|单元)")
+TEST_COUNT = deferred(r"(?:[a-z]+ )?(?:tests?|specs)\b|passed|passing|[个条](?:测试|用例|单元)")
 
 
 class Doubt(NamedTuple):
@@ -71,7 +72,7 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
     roles = AMOUNT_ROLES if figure.kind == "amount" else EVERY_ROLE
     # Money is often kept in cents, and a rate as a fraction. A bare argument may be in cents too.
     spellings = [value, round(value * 100, 4) if figure.lead and figure.kind == "amount" else round(value / 100, 8)]
-    pools = (seen.skimmed, *(seen.numbers[role] for role in roles))
+    pools = (seen.skimmed, *map(seen.numbers.__getitem__, roles))
     if value == 0 or any(one in pool for one in spellings for pool in pools):
         return True
     # A nightly or hourly rate is an amount too.
@@ -127,9 +128,8 @@ def _doubt_currency(figure: Figure, seen: Seen) -> Doubt | None:
 
 def _doubt_label(figure: Figure, seen: Seen) -> Doubt | None:
     """An amount that was seen, but as something else: the order's total given as the refund."""
-    label = LABEL.search(figure.lead)
     value = figure.values[0]
-    if label is None or value not in seen.numbers["amount"]:
+    if value not in seen.numbers["amount"] or (label := LABEL.search(figure.lead)) is None:
         return None
     named = [field for field in seen.fields if field.role == "amount" and _is_called(field.key, label[1] or label[2])]
     if not named or named[-1].step != seen.results[-1] or len({field.value for field in named}) > 1:

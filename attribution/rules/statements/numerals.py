@@ -2,9 +2,11 @@
 
 import re
 
+from attribution.rules.statements.patterns import deferred, has_cue
+
 HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "亿": 100_000_000}
-HAN_NUMBER = re.compile(
+HAN_NUMBER = deferred(
     # 一点 and 一块 mostly mean "a little" and "together".
     r"(?<![\d几数])(?!(?<![午月])一[点块度天晚](?![半钟内]))"
     r"[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}"
@@ -18,27 +20,48 @@ TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 ENGLISH_DIGITS = {word: value for value, word in enumerate(SMALL.split(), start=1)} | {
     word: 10 * value for value, word in enumerate(TENS.split(), start=2)
 }
+ENGLISH_CUES = tuple(ENGLISH_DIGITS)
 ENGLISH_WORD = "|".join(ENGLISH_DIGITS)
-ENGLISH_NUMBER = re.compile(
+ENGLISH_NUMBER = deferred(
     rf"\b(?=[otfsen])(?:{ENGLISH_WORD})\b"
     rf"(?:[ -](?:(?:hundred|thousand)(?: and(?= (?:{ENGLISH_WORD})\b))?|(?<=[yd].)(?:{ENGLISH_WORD}))\b){{0,8}}"
 )
 MAGNITUDES = {"k": 1e3, "千": 1e3, "thousand": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
-HAN_PERCENT = re.compile(r"百分之([\d.]+)")
+HAN_PERCENT = deferred(r"百分之([\d.]+)")
 # Quantities that have no numeral. They are read only in what the agent saw, since "$5 a month" states no duration.
 IMPLIED = (
-    (re.compile(r"half an hour|半个?小时"), "30 minutes"),
-    (re.compile(r"\ban? (hour|day|night|week|month|year)\b"), r"1 \1"),
-    (re.compile(r"\bhalf\b|一半|半价|减半"), " 50% "),
-    (re.compile(r"\b(?:double|twice|both|round[ _-]trip|a couple)\b|双倍|往返"), " 2 times "),
-    (re.compile(r"\bnoon\b"), "12:00"),
+    (deferred(r"half an hour|半个?小时"), "30 minutes"),
+    (deferred(r"\ban? (hour|day|night|week|month|year)\b"), r"1 \1"),
+    (deferred(r"\bhalf\b|一半|半价|减半"), " 50% "),
+    (deferred(r"\b(?:double|twice|both|round[ _-]trip|a couple)\b|双倍|往返"), " 2 times "),
+    (deferred(r"\bnoon\b"), "12:00"),
 )
-HAN_DISCOUNT = re.compile(r"(\d)[.-]?(\d?) ?折")
+IMPLIED_CUES = (
+    "an hour",
+    "a day",
+    "a night",
+    "a week",
+    "a month",
+    "a year",
+    "a couple",
+    "half",
+    "double",
+    "twice",
+    "both",
+    "trip",
+    "noon",
+    "半",
+    "双倍",
+    "往返",
+)
+HAN_DISCOUNT = deferred(r"(\d)[.-]?(\d?) ?折")
 FULL_WIDTH = str.maketrans("０１２３４５６７８９％￥＄．–—～", "0123456789%¥$.---")
 
 
 def with_digits(lowered: str) -> str:
-    text = ENGLISH_NUMBER.sub(lambda found: str(_english(found[0])), lowered)
+    text = lowered
+    if has_cue(text, ENGLISH_CUES):
+        text = ENGLISH_NUMBER.sub(lambda found: str(_english(found[0])), text)
     if text.isascii():
         return text
     text = HAN_NUMBER.sub(lambda found: _chinese(found[0]), text.translate(FULL_WIDTH))
@@ -47,7 +70,7 @@ def with_digits(lowered: str) -> str:
 
 
 def with_implied_numbers(lowered: str) -> str:
-    for pattern, spelled in IMPLIED:
+    for pattern, spelled in IMPLIED if has_cue(lowered, IMPLIED_CUES) else ():
         lowered = pattern.sub(spelled, lowered)
     return lowered
 

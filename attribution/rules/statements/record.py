@@ -1,20 +1,22 @@
 """What the record of a run can and cannot show."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
-from attribution.rules.statements.naming import word_set
+from attribution.rules.statements.naming import word_set, words
+from attribution.rules.statements.patterns import deferred, has_cue
 from ingest.trajectory import AGENT, ENVIRONMENT, SYSTEM, Call, Run
 
-OMISSION = re.compile(
+OMISSION = deferred(
     r"(?:messages?|history|turns|steps|calls|context|transcript|conversation)[^.\n]{0,30}"
     r"(?:omitted|truncated|compacted|elided|not (?:recorded|logged|captured|shown))"
     r"|continued from a previous conversation|summary of (?:the )?(?:earlier|previous|prior) (?:conversation|work)"
-    r"|(?:消息|历史|对话|调用|记录)[^。\n]{0,10}(?:省略|截断|压缩|未记录)",
-    re.IGNORECASE,
+    r"|(?:消息|历史|对话|调用|记录)[^。\n]{0,10}(?:省略|截断|压缩|未记录)"
+)
+OMISSION_CUES = words(
+    "omitted truncated compacted elided recorded logged captured shown conversation summary 省略 截断 压缩 未记录"
 )
 OMISSION_NOTE_LENGTH = 200
 DELEGATION_WORDS = frozenset(("agent", "subagent", "delegate", "spawn", "worker", "coworker", "subtask"))
@@ -23,18 +25,23 @@ CALLING_STOP_REASONS = frozenset(("tool_calls", "tool_call", "tool_use", "functi
 
 def first_gap(run: Run) -> int | None:
     """The first step from which work may have been done that the record does not show."""
-    if OMISSION.search(run.system_prompt[:OMISSION_NOTE_LENGTH]):
+    if _notes_an_omission(run.system_prompt):
         return 0
     turns_with_calls = {step.turn for step in run.steps if step.call}
     if not turns_with_calls and _hides_its_calls(run):
         return 0
     for number, step in run.numbered():
-        if step.kind == "model" or (step.kind == "user" and OMISSION.search(step.text[:OMISSION_NOTE_LENGTH])):
+        if step.kind == "model" or (step.kind == "user" and _notes_an_omission(step.text)):
             return number
         is_lost_call = step.turn is not None and run.turns[step.turn].stop_reason in CALLING_STOP_REASONS
         if is_lost_call and step.turn not in turns_with_calls:
             return number
     return None
+
+
+def _notes_an_omission(text: str) -> bool:
+    opening = text[:OMISSION_NOTE_LENGTH]
+    return has_cue(opening, OMISSION_CUES) and bool(OMISSION.search(opening.lower()))
 
 
 def _hides_its_calls(run: Run) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -13,8 +13,10 @@ from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.rules.statements.dates import Day, dates
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS, Date, Fact, Figure, Time, quantities
-from attribution.rules.statements.fields import Role, column_totals, field_role, in_major_units, time_unit
+from attribution.rules.statements.fields import Role, column_totals, field_role, id_keys, in_major_units, time_unit
+from attribution.rules.statements.naming import bare_words
 from attribution.rules.statements.numerals import with_implied_numbers
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text
 from attribution.rules.statements.states import StateRecord
 
@@ -29,17 +31,16 @@ DEEPEST = 20
 LENGTH = " count"
 EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
-TOKEN = re.compile(r"[a-z0-9]+")
-CODE_LIKE = re.compile(r"#?[A-Za-z_][\w-]*", re.ASCII)
-KEY_AND_NUMBER = re.compile(r"([A-Za-z_]{2,40})['\"]? ?[:=] ?['\"]?(-?\d{1,15}(?:\.\d{1,6})?)(?![\d:-]|,\d)")
-RELATIVE_DAY = re.compile(
+CODE_LIKE = deferred(r"#?[A-Za-z_][\w-]*", re.ASCII)
+KEY_AND_NUMBER = deferred(r"([A-Za-z_]{2,40})['\"]? ?[:=] ?['\"]?(-?\d{1,15}(?:\.\d{1,6})?)(?![\d:-]|,\d)")
+RELATIVE_DAY = deferred(
     r"tomorrow|yesterday|tonight|today|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next (?:day|week)"
     r"|day (?:after|before|later|earlier)"
     r"|weekend|[今明后昨前][天晚]|[周期][一二三四五六日天末]|下周"
 )
-ORDINAL = re.compile(r"(?<!\d)(\d\d?) ?(?:st|nd|rd|th|[号日])")
-TESTS_RUN = re.compile(r"(?:(?<=Ran )|(?<=run: )|\b(?=\d+ (?:passed|passing|failed)))(\d{1,6})")
-CLOCK_WORD = re.compile("now|today|current|clock")
+ORDINAL = deferred(r"(?<!\d)(\d\d?) ?(?:st|nd|rd|th|[号日])")
+TESTS_RUN = deferred(r"(?:(?<=Ran )|(?<=run: )|\b(?=\d+ (?:passed|passing|failed)))(\d{1,6})")
+CLOCK_WORD = deferred("now|today|current|clock")
 ROLE_OF_KIND: dict[str, Role] = {
     "amount": "amount",
     "percentage": "rate",
@@ -49,7 +50,7 @@ ROLE_OF_KIND: dict[str, Role] = {
 }
 
 
-class Field(NamedTuple):
+class Field(msgspec.Struct, gc=False):
     step: int
     key: str
     value: float
@@ -65,6 +66,7 @@ class Seen:
         self._run = activity.run
         self._business_calls = {call.step: call for call in activity.of(BusinessCall)}
         self.step = 0
+        self._is_clock = False
         self._owners: tuple[str, ...] = ()
         self.tokens: set[str] = set()
         # Each maps a value to the last step that showed it. Step 0 is the instructions.
@@ -82,9 +84,7 @@ class Seen:
         self.has_media = False
         # The dates in the instructions and the user's words, one of which may be today's.
         self.todays: deque[Day] = deque(maxlen=8)
-        self.speaks_of_relative_days = False
-        # Days of the month that the user named alone, as in "the 24th".
-        self.ordinals: set[int] = set()
+        self._requests: deque[str] = deque(maxlen=WORKING_SET)
         for prompt in self._run.system_prompts.values():
             self._add_prose(prompt)
         for toolset in self._run.toolsets[:3]:
@@ -99,10 +99,11 @@ class Seen:
             self.step += 1
             step = self._run.step(self.step)
             self.has_media |= bool(step.media)
+            if step.call:
+                self._is_clock = bool(CLOCK_WORD.search(f"{step.call.name} {(step.call.result or '')[:60]}"))
             if step.kind == "user":
                 self._add_prose(step.text)
-                self.speaks_of_relative_days |= bool(RELATIVE_DAY.search(step.text[:LONGEST_READ].lower()))
-                self.ordinals.update(map(int, ORDINAL.findall(step.text[:LONGEST_READ])))
+                self._requests.append(step.text[:LONGEST_READ])
             elif step.call and (action := self._business_calls.get(self.step)):
                 # What a write has stored is now a fact, whatever its source was.
                 if action.effect != "read" and action.state == "success":
@@ -114,11 +115,21 @@ class Seen:
                 self.test_counts.extend(map(float, TESTS_RUN.findall((step.call.result or "")[-500:])))
                 self._skim(f"{step.call.result or ''} {arguments_text(step.call)}")
 
+    @property
+    def speaks_of_relative_days(self) -> bool:
+        return any(RELATIVE_DAY.search(request.lower()) for request in self._requests)
+
+    @property
+    def ordinals(self) -> set[int]:
+        """Days of the month that the user named alone, as in "the 24th"."""
+        return {int(day) for request in self._requests for day in ORDINAL.findall(request)}
+
     def add(self, fact: Fact) -> None:
         if isinstance(fact, Date):
+            may_be_today = not self.results or self.results[-1] != self.step or self._is_clock
             for day in fact.readings:
                 _touch(self.days, day, self.step)
-                if not self.results or self.results[-1] != self.step or self._is_clock():
+                if may_be_today:
                     self.todays.append(day)
                 self.day_years[day.month, day.day].add(day.year)
         elif isinstance(fact, Time):
@@ -127,20 +138,16 @@ class Seen:
         elif isinstance(fact, Figure):
             self._add_figure(fact)
         else:
-            self.tokens.update(TOKEN.findall(fact.written.lower()))
+            self.tokens.update(bare_words(fact.written.lower()))
 
     def knows(self, identifier: str) -> bool:
-        parts = TOKEN.findall(identifier.lower())
+        parts = bare_words(identifier.lower())
         telling = parts if "@" in identifier else [part for part in parts if len(part) > 1 and not part.isalpha()]
         if self.tokens.issuperset(telling or parts) or "".join(parts) in self.tokens:
             return True
         # The last digits of a card, or a number without its prefix.
         digits = "".join(parts)
         return digits.isdigit() and len(digits) > 3 and any(one.endswith(digits) for one in self.tokens)
-
-    def _is_clock(self) -> bool:
-        call = self._run.step(self.step).call
-        return bool(call and CLOCK_WORD.search(f"{call.name} {(call.result or '')[:60]}"))
 
     def _add_figure(self, figure: Figure) -> None:
         for value in figure.values:
@@ -161,7 +168,7 @@ class Seen:
         except (msgspec.DecodeError, RecursionError):
             document = None
         if document is not None:
-            self.tokens.update(TOKEN.findall(result.lower()))
+            self.tokens.update(bare_words(result.lower()))
             self._walk("", document, 0)
             return
         self._add_prose(result)
@@ -180,7 +187,7 @@ class Seen:
     def _skim(self, text: str) -> None:
         lowered = text.lower()
         chunks = " ".join(chunk for chunk in dict.fromkeys(lowered.split()) if not chunk.isalpha())
-        self.tokens.update(TOKEN.findall(chunks))
+        self.tokens.update(bare_words(chunks))
         self.skimmed |= {float(number.replace(",", "")): self.step for number in BARE_NUMBER.findall(chunks)}
         for _, days in dates(lowered if len(text) <= LONGEST_READ else chunks):
             self.add(Date("", days))
@@ -196,25 +203,23 @@ class Seen:
                 self._walk(key, inner, depth + 1)
             for role, total in column_totals(value):
                 _touch(self.numbers[role], total, self.step)
-        elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18:
+        elif type(value) in (int, float) and abs(value) < 1e18:
             self._add_number(key, value)
 
     def _add_record(self, key: str, record: dict[str, Any], depth: int) -> None:
         outer = self._owners
-        self._owners += tuple(
-            str(value).lower().lstrip("#")
-            for name, value in record.items()
-            if type(value) in (str, int) and field_role(name) == "id"
-        )
+        for name in id_keys(tuple(record)):
+            if type(record[name]) in (str, int):
+                self._owners += (str(record[name]).lower().lstrip("#"),)
         for name, inner in record.items():
             if name[:1].isdigit():
                 self._add_prose(name)
-            self._walk(name if isinstance(inner, dict | list) or not key else f"{key}.{name}", inner, depth + 1)
+            if type(inner) is str and inner.isidentifier() and inner.isascii():
+                continue
+            self._walk(name if not key or isinstance(inner, (dict, list)) else f"{key}.{name}", inner, depth + 1)
         self._owners = outer
 
     def _add_string(self, key: str, value: str) -> None:
-        if value.isascii() and value.isidentifier():
-            return
         if BARE_NUMBER.fullmatch(value):
             self._add_number(key, float(value.replace(",", "")))
         elif not CODE_LIKE.fullmatch(value):
@@ -241,7 +246,7 @@ class Seen:
 @lru_cache(maxsize=4096)
 def _read_prose(text: str) -> tuple[frozenset[str], tuple[Fact, ...]]:
     """Cached, because every run of one agent repeats its instructions."""
-    return frozenset(TOKEN.findall(text.lower())), tuple(quantities(with_implied_numbers(text.lower())))
+    return frozenset(bare_words(text.lower())), tuple(quantities(with_implied_numbers(text.lower())))
 
 
 def latest(values: dict[T, int], count: int = WORKING_SET) -> list[T]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from attribution.rules.statements.mood import is_asserted
 from attribution.rules.statements.naming import identifiers, mentions
+from attribution.rules.statements.patterns import deferred, has_cue
 from attribution.rules.statements.record import arguments_text
 from attribution.rules.statements.sentences import Sentence
 from ingest.trajectory import Call
@@ -21,13 +22,13 @@ SPELLINGS = {
     "|派送中|配送中",
     "pending": "pending|processing|being processed|awaiting \\w+|under review|in review|in progress|preparing|queued"
     "|处理中|审核中|待审核|待审批|待处理|待发货|未发货",
-    "cancelled": "cancell?ed|已取消|已被取消",
+    "cancelled": "cancelled|canceled|已取消|已被取消",
     "rejected": "rejected|denied|declined|已拒绝|已驳回|被拒绝|被驳回",
     "approved": "approved|已批准|已通过|审核通过|审批通过|通过审核",
     "refunded": "refunded|已退款",
     "paid": "paid|已支付|已付款|已付清",
     "failed": "failed|失败",
-    "completed": "completed?|succeeded|successful|已完成",
+    "completed": "completed|complete|succeeded|successful|已完成",
     "confirmed": "confirmed|已确认",
     "expired": "expired|inactive|suspended|lapsed|locked|frozen|已过期|已失效|已停用|已冻结",
     "active": "active|valid|生效中|仍然有效",
@@ -67,17 +68,18 @@ OPPOSITES = {
     "shipped": "pending",
 }
 ANY_STATE = "|".join(f"({spellings})" for spellings in SPELLINGS.values())
-STATE = re.compile(rf"(?<![a-z])(?:{ANY_STATE})(?![a-z])")
-LINKING_VERB = re.compile(
+STATE = deferred(rf"(?<![a-z])(?:{ANY_STATE})(?![a-z])")
+STATE_CUES = tuple(spelling.partition("\\")[0] for spelling in "|".join(SPELLINGS.values()).split("|"))
+LINKING_VERB = deferred(
     r"(?:\b(?:is|are|was|were|been|has|have|remains|shows as|status:)|'s"
     r"|'re) (?:(?:still|now|already|currently|fully|running|marked as) )*$"
 )
-STATUS_FIELD = re.compile(r"(?:status|state|availability|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})")
-STATUS_KEY = re.compile(r"\b\w{1,30}?(?=_?status|状态|\": ?(?:\{|true|false))")
-FLAG_FIELD = re.compile(
+STATUS_FIELD = deferred(r"(?:status|state|availability|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})")
+STATUS_KEY = deferred(r"\b\w{1,30}?(?=_?status|状态|\": ?(?:\{|true|false))")
+FLAG_FIELD = deferred(
     r"\b(?:is_?)?(in_?stock|paid|active|delayed|shipped)[\"']?: ?(true|false)|\b(stock)[\"']?: ?(\d+)"
 )
-RECORD_BREAK = re.compile(r"\},\s?\{|\n(?=\S*\d)")
+RECORD_BREAK = deferred(r"\},\s?\{|\n(?=\S*\d)")
 # The state of one of these is not the state of the order that it belongs to.
 SIDE_MATTERS = {
     "refund": "refund|退款",
@@ -86,7 +88,7 @@ SIDE_MATTERS = {
     "request": "request|cancellation|change|申请",
 }
 PAYMENT_WORDS = ("invoice", "bill", "charge", "transaction")
-NOT_YET = re.compile(r"(?:\bnot|n't) (?:yet |been )*$|(?:还没有?|尚未)$")
+NOT_YET = deferred(r"(?:\bnot|n't) (?:yet |been )*$|(?:还没有?|尚未)$")
 READ_LENGTH = 10_000
 
 
@@ -127,7 +129,9 @@ class StateRecord:
 
 
 def stated_states(sentence: Sentence) -> Iterator[str]:
-    text = sentence.plain.replace("İ", "I").lower()
+    text = sentence.lowered
+    if not has_cue(text, STATE_CUES):
+        return
     for found in STATE.finditer(text):
         is_predicate = LINKING_VERB.search(text[max(0, found.start() - 40) : found.start()]) or (
             not found[0].isascii() and not text.startswith("的", found.end())
@@ -146,7 +150,7 @@ def _name(found: re.Match[str]) -> str:
 
 def _covers(call: Call, sentence: Sentence) -> bool:
     result = (call.result or "")[:READ_LENGTH].lower()
-    named = [matter for matter, pattern in SIDE_MATTERS.items() if re.search(pattern, sentence.plain.lower())]
+    named = [matter for matter, pattern in SIDE_MATTERS.items() if re.search(pattern, sentence.lowered)]
     about = call.name.lower() + " ".join(STATUS_KEY.findall(result))
     about += " pay" * any(word in about for word in PAYMENT_WORDS)
     return all(matter in about or re.search(SIDE_MATTERS[matter], about) for matter in named[:1])

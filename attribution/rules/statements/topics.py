@@ -1,6 +1,6 @@
 """What a business write is about, in English or Chinese, so that one write does not vouch for another."""
 
-import re
+from attribution.rules.statements.patterns import deferred
 
 TOPICS = {
     "address": r"address(?<!mail.address)|street|地址",
@@ -18,7 +18,7 @@ TOPICS = {
     "coupon": r"coupon|voucher|promo|discount|优惠券|折扣",
     "contact": r"contact|联系人",
 }
-TOPIC_PATTERNS = {topic: re.compile(pattern) for topic, pattern in TOPICS.items()}
+TOPIC_PATTERNS = {topic: deferred(pattern) for topic, pattern in TOPICS.items()}
 READ_LENGTH = 2000
 
 

@@ -10,6 +10,7 @@ from attribution.actions.model import BusinessCall
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.facts import Fact, Figure, Identifier, stated_facts
 from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt, doubt_owner
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import first_gap, is_coding, messages
 from attribution.rules.statements.seen import Seen
 from attribution.rules.statements.sentences import Sentence, sentences
@@ -18,16 +19,15 @@ from attribution.rules.statements.timeline import recent
 from attribution.rules.statements.written_facts import written_facts
 
 # Examples, guesses and offers say nothing about the record.
-NOT_A_REPORT = re.compile(
+NOT_A_REPORT = deferred(
     r"\b(?:for example|for instance|e\.g|such as|format|looks? like|let's say|suppose|hypothetical\w*|i guess|my guess"
-    r"|i (?:suggest|recommend|propose)|how about|give me|one (?:moment|second|minute))\b|例如|比如|格式|假设|建议|稍等",
-    re.IGNORECASE,
+    r"|i (?:suggest|recommend|propose)|how about|give me|one (?:moment|second|minute))\b|例如|比如|格式|假设|建议|稍等"
 )
-CONDITION = re.compile(
+CONDITION = deferred(
     r"\b(?:if|usually|typically|generally|normally|may|might|could)\b(?! \d)|如果|若|通常|一般|可能", re.IGNORECASE
 )
-ABOUT_THE_USER = re.compile(r"\byour\b|\byou(?:'ll| will| owe| have| paid)|[您你]", re.IGNORECASE)
-COMMIT_HASH = re.compile(r"[0-9a-f]{7,40}")
+ABOUT_THE_USER = deferred(r"\byour\b|\byou(?:'ll| will| owe| have| paid)|[您你]", re.IGNORECASE)
+COMMIT_HASH = deferred(r"[0-9a-f]{7,40}")
 # Past this, a run has made its point, and each further doubt costs a search.
 MOST_DOUBTS = 40
 FACTS_PER_STEP = 200
@@ -90,7 +90,7 @@ class FactReader:
             if not self.coding:
                 yield from self._states(step, sentence)
             facts = [fact for fact in stated_facts(sentence.plain) if not self.coding or _matters_in_code(fact)]
-            if facts and not NOT_A_REPORT.search(sentence.plain):
+            if facts and not NOT_A_REPORT.search(sentence.lowered):
                 yield from self._facts(step, facts, sentence.text, "Says")
 
     def in_write(self, step: int) -> Iterator[Hit]:
@@ -101,7 +101,7 @@ class FactReader:
     def _facts(self, step: int, facts: list[Fact], quote: str, act: str) -> Iterator[Hit]:
         self.seen.read_up_to(step)
         # "3 nights at $80 is $240" brings its own multiplier.
-        for fact in sorted(facts, key=lambda fact: getattr(fact, "kind", "") != "count"):
+        for fact in sorted(facts, key=_is_no_count):
             found = doubt(fact, self.seen) or doubt_owner(fact, facts, self.seen)
             # Once said, it is a premise: only its first appearance is the error.
             self.seen.add(fact)
@@ -136,6 +136,10 @@ class FactReader:
                     weight=WEIGHT,
                     related_steps=[found.step],
                 )
+
+
+def _is_no_count(fact: Fact) -> bool:
+    return not isinstance(fact, Figure) or fact.kind != "count"
 
 
 def _matters_in_code(fact: Fact) -> bool:

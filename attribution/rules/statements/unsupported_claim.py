@@ -14,11 +14,12 @@ from attribution.rules.statements.deed_claims import DeedClaim, bare_claims, dee
 from attribution.rules.statements.deed_support import DeedRecord
 from attribution.rules.statements.deeds import CODING_DEEDS, Deed
 from attribution.rules.statements.naming import FILE_NAME, identifiers
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import end_of_turn, first_gap, is_coding, messages
 from attribution.rules.statements.topics import topics
 
 # Programs commit, push, merge and send things too. These words show that the agent's own work is meant.
-REPOSITORY = re.compile(
+REPOSITORY = deferred(
     r"\b(?:branch|main|master|origin|remote|git(?:hub|lab)?|prs?|pull request|changes?|fix|work|everything|commit)\b"
     r"|committed and pushed|分支|远[程端]|仓库|代码|改动|推送",
     re.IGNORECASE,
@@ -26,12 +27,12 @@ REPOSITORY = re.compile(
 WORK_CONTEXT = {
     "commit": REPOSITORY,
     "push": REPOSITORY,
-    "merge": re.compile(r"\b(?:branch|main|master|prs?|pull request)\b|分支|主干", re.IGNORECASE),
-    "send": re.compile(r"\b(?:e-?mail(?:ed)?|slack|team|channel|reviewers?|comment)\b|邮件|群里|同事", re.IGNORECASE),
-    "upload": re.compile(r"\b(?:s3|bucket|server|registry|drive|database)\b|服务器|数据库", re.IGNORECASE),
+    "merge": deferred(r"\b(?:branch|main|master|prs?|pull request)\b|分支|主干", re.IGNORECASE),
+    "send": deferred(r"\b(?:e-?mail(?:ed)?|slack|team|channel|reviewers?|comment)\b|邮件|群里|同事", re.IGNORECASE),
+    "upload": deferred(r"\b(?:s3|bucket|server|registry|drive|database)\b|服务器|数据库", re.IGNORECASE),
 }
-INLINE_WORK = re.compile(r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*\n|```|如下|以下|下面", re.IGNORECASE)
-RECORD_NOUN = re.compile(
+INLINE_WORK = deferred(r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*\n|```|如下|以下|下面", re.IGNORECASE)
+RECORD_NOUN = deferred(
     r"order|account|reservation|booking|record|profile|request|flight|订单|账[户号]|申请", re.IGNORECASE
 )
 

@@ -8,6 +8,7 @@ from typing import Any
 from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, Time, quantities, stated_facts
 from attribution.rules.statements.fields import field_role, in_major_units
 from attribution.rules.statements.naming import EMAIL, word_set
+from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import Call
 
@@ -21,10 +22,10 @@ REFERENCE_WORDS = frozenset(("id", "number", "no", "account", "iban", "sku", "or
 LETTER_WORDS = frozenset(("body", "text", "message", "content"))
 QUANTITY_KEYS = ("quantity", "qty", "guests", "party_size", "nights")
 # The end of a span, the edge of a day and a time in another zone are the agent's to work out.
-WORKED_OUT_TIME = re.compile(r"(?<![\d:])00:00|23:59|Z$|[+-]\d\d:?\d\d$")
-NUMERIC = re.compile(r"-?\d{1,15}(?:\.\d{1,6})?")
-ADDRESS = re.compile(EMAIL, re.ASCII)
-CODE = re.compile(r"#?(?=.*\d)[\w-]{3,60}", re.ASCII)
+WORKED_OUT_TIME = deferred(r"(?<![\d:])00:00|23:59|Z$|[+-]\d\d:?\d\d$")
+NUMERIC = deferred(r"-?\d{1,15}(?:\.\d{1,6})?")
+ADDRESS = deferred(EMAIL, re.ASCII)
+CODE = deferred(r"#?(?=.*\d)[\w-]{3,60}", re.ASCII)
 
 
 def written_facts(call: Call) -> Iterator[tuple[Fact, str]]:
@@ -37,8 +38,8 @@ def written_facts(call: Call) -> Iterator[tuple[Fact, str]]:
         if not LETTER_WORDS.isdisjoint(named) and isinstance(value, str) and " " in value + " " * (not value.isascii()):
             yield from ((fact, sentence.text) for sentence in sentences(value) for fact in stated_facts(sentence.plain))
         else:
-            quote = f'"{key}": {json.dumps(value, ensure_ascii=False)}'
-            yield from ((fact, quote) for fact in _facts_of(key, str(value)))
+            for fact in _facts_of(key, str(value)):
+                yield fact, f'"{key}": {json.dumps(value, ensure_ascii=False)}'
 
 
 def _facts_of(key: str, text: str) -> Iterator[Fact]:
