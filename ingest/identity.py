@@ -78,8 +78,8 @@ def separate_id(run_id: str, marks: Fingerprint) -> str:
 
 
 def _pairs(one: bytes, other: bytes) -> Iterator[tuple[bytes, bytes]]:
-    rows = ([row[at : at + _MARK_BYTES] for at in range(0, len(row), _MARK_BYTES)] for row in (one, other))
-    return zip_longest(*rows, fillvalue=_NOT_YET)
+    left, right = ([row[at : at + _MARK_BYTES] for at in range(0, len(row), _MARK_BYTES)] for row in (one, other))
+    return zip_longest(left, right, fillvalue=_NOT_YET)
 
 
 def _covers(fuller: bytes, fewer: bytes) -> bool:

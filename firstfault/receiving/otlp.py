@@ -39,7 +39,7 @@ class AnyAccept(BaseContentNegotiation):
 @extend_schema(exclude=True)
 class Traces(ProjectApi):
     scopes = (Permission.INGEST, Permission.INGEST)
-    content_negotiation_class = AnyAccept  # type: ignore[assignment]
+    content_negotiation_class = AnyAccept
 
     def post(self, request: Request) -> HttpResponse:
         if (media_type := _media_type(request)) not in (PROTOBUF, JSON):

@@ -1,4 +1,4 @@
-"""Writing many rows at once. Django's own bulk methods spend longer building the SQL than the database does running it."""
+"""Writing many rows at once. Django's bulk methods spend longer building the SQL than the database running it."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -27,12 +27,13 @@ def insert_rows(rows: Sequence[models.Model]) -> None:
     meta = rows[0]._meta
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns, slots = ", ".join(map(_column, fields)), f"({', '.join(['%s'] * len(fields))})"
+    head, tail = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES', f"RETURNING {_column(meta.pk)}"
     at_once = MAX_PARAMETERS // len(fields)
     with connections["default"].cursor() as cursor:
         for first in range(0, len(rows), at_once):
             some = rows[first : first + at_once]
             cursor.execute(
-                f'INSERT INTO "{meta.db_table}" ({columns}) VALUES {", ".join([slots] * len(some))} RETURNING {_column(meta.pk)}',
+                f"{head} {', '.join([slots] * len(some))} {tail}",
                 [value for values in _values(some, fields) for value in values],
             )
             for row, (row_id,) in zip(some, cursor.fetchall(), strict=True):

@@ -22,10 +22,10 @@ def past_retention(project: Project) -> QuerySet[StoredRun]:
 
 def erase(project: Project, rows: Sequence[StoredRun], why: StoredRun.Content) -> None:
     """Call it while the project is locked."""
-    shared_ids: set[int | None] = set()
+    shared_ids: set[int] = set()
     for table in (Snapshot, SpanPack):
         content = table.objects.filter(run__in=rows)
-        shared_ids.update(content.values_list("shared", flat=True))
+        shared_ids.update(content.exclude(shared=None).values_list("shared", flat=True))
         content.only("pk").delete()
     SharedContent.objects.filter(pk__in=shared_ids, snapshots=None, spanpacks=None).delete()
     project.signals.filter(run_key__in=[row.key for row in rows]).update(text="")

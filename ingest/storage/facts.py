@@ -20,12 +20,10 @@ def facts_of(run: Run) -> dict[str, Any]:
     """Only what is known, so that a later record never erases what an earlier one said."""
     named = ("format", "task_id", "family", "version", "model", "session", "environment", "goal")
     facts: dict[str, Any] = {name: short(getattr(run, name)) or None for name in named}
-    started_at = run.started_at or next(
-        (part.started_at for part in (*run.steps[:1], *run.turns[:1]) if part.started_at), None
-    )
+    starts = (run.started_at, *(step.started_at for step in run.steps[:1]), *(t.started_at for t in run.turns[:1]))
     facts |= {
         "outcome": None if run.outcome == "unknown" else run.outcome,
-        "occurred_at": started_at,
+        "occurred_at": next(filter(None, starts), None),
         "step_count": len(run.steps),
         "call_count": sum(1 for _ in run.calls()),
         "latency_ms": _latency_ms(run),

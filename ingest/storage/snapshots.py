@@ -13,7 +13,10 @@ from ingest.storage.blobs import Blob
 from ingest.trajectory import Run, Tool
 from workspace.errors import ConflictError
 
-Prompts = tuple[dict[str, str], list[list[Tool]]]
+
+class Prompts(NamedTuple):
+    system_prompts: dict[str, str]
+    toolsets: list[list[Tool]]
 
 
 class Frozen(NamedTuple):
@@ -27,7 +30,7 @@ class Frozen(NamedTuple):
 
 
 def freeze(run: Run) -> Frozen:
-    prompts = blobs.pack((run.system_prompts, run.toolsets)) if run.system_prompts or run.toolsets else None
+    prompts = blobs.pack(Prompts(run.system_prompts, run.toolsets)) if run.system_prompts or run.toolsets else None
     body = blobs.pack(msgspec.structs.replace(run, id="", system_prompts={}, toolsets=[]))
     # The address covers both parts, so it changes when either does.
     return Frozen(body._replace(digest=blobs.digest_of(f"{body.digest}{prompts and prompts.digest}".encode())), prompts)
@@ -65,7 +68,7 @@ def load(row: StoredRun) -> Run:
 
 
 def load_pinned(snapshot: Snapshot) -> Run:
-    run = _thaw(snapshot.data, snapshot.shared and snapshot.shared.data)
+    run = _thaw(snapshot.data, snapshot.shared.data if snapshot.shared else None)
     return _with_row_facts(run, snapshot.run)
 
 
