@@ -17,7 +17,7 @@ def home(request: HttpRequest) -> HttpResponse:
     if not projects:
         return render(request, "workspace/no_projects.html")
     last = request.session.get(LAST_PROJECT)
-    return redirect("queue", max(projects, key=lambda project: (project.slug == last, project.runs.exists())).slug)
+    return redirect("overview", max(projects, key=lambda project: (project.slug == last, project.runs.exists())).slug)
 
 
 @login_not_required
