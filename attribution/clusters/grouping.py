@@ -109,21 +109,24 @@ class Catalogue:
         return placement
 
     def _create(self, wording: str, instances: list[Shape], leaders: list[Shape]) -> Shape:
-        shape = Shape(wording, 0, Group())
-        if instances:
-            groups = (instance.group for instance in instances)
-            shape.group = min(groups, key=lambda group: (not group.is_curated, group.id is None, group.id))
-        elif kin := self._nearest(shape, leaders):
+        shape, replaced = Shape(wording, 0, Group()), set(instances)
+        earliest = min((instance.group for instance in instances), key=_seniority, default=None)
+        leaders[:] = [leader for leader in leaders if leader not in replaced]
+        kin = self._nearest(shape, leaders, replaced)
+        if earliest and (earliest.is_curated or not kin):
+            shape.group = earliest
+        elif kin:
             shape.group = kin.group
-        elif len(leaders) < 2 * LARGEST_COMPARED:
-            # Only the first of a group leads, so that variants of variants cannot chain two failures together.
+        if len(leaders) < 2 * LARGEST_COMPARED:
             leaders.append(shape)
         self._add(shape)
         return shape
 
-    def _nearest(self, shape: Shape, leaders: list[Shape]) -> Shape | None:
+    def _nearest(self, shape: Shape, leaders: list[Shape], replaced: set[Shape]) -> Shape | None:
+        # Only the first of a group counts, so that variants of variants cannot chain two failures together.
         heads = {leader.group: leader for leader in reversed(leaders)}
-        rivals = [*filter(None, [self._by_words.get(shape.gist.words)]), *reversed(heads.values())]
+        twin = self._by_words.get(shape.gist.words)
+        rivals = [*([twin] if twin and twin not in replaced else []), *reversed(heads.values())]
         near = [(gap, rival) for rival in rivals if (gap := variants.distance(shape.gist, rival.gist)) is not None]
         return min(near, key=lambda entry: entry[0])[1] if near else None
 
@@ -145,6 +148,10 @@ class Catalogue:
         for token in shape.tokens:
             node = node.children.setdefault(token, _Node())
         return node
+
+
+def _seniority(group: Group) -> tuple[bool, bool, int]:
+    return not group.is_curated, group.id is None, group.id or 0
 
 
 def _descend(node: _Node, words: Tokens, place: int, tried: set[tuple[int, int]]) -> Shape | None:

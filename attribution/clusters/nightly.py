@@ -1,7 +1,7 @@
-"""When the nightly job is due, and its steps. The database says what each step has left to do, so any can be repeated."""
+"""When the nightly job is due, and its steps. The database says what each has left to do, so any can be repeated."""
 
+import logging
 import traceback
-from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -19,10 +19,14 @@ from attribution.models.clusters import NightlyRun
 from workspace.errors import ConflictError
 from workspace.models import Project
 
+logger = logging.getLogger(__name__)
+
 Status = NightlyRun.Status
 RETRY_AFTER = timedelta(minutes=15)
 # With less to do than this, "run now" does the work while the person waits.
 QUICK = 5000
+# One new run makes the job read its whole cluster, so the project must be small too.
+SMALL_PROJECT = 100_000
 
 
 def latest_night() -> datetime:
@@ -62,9 +66,15 @@ def run_soon(project: Project, user: User) -> NightlyRun:
     with project.locked():
         night = project.nightly_runs.filter(status=Status.REQUESTED).first()
         night = night or project.nightly_runs.create(requested_by=user.username)
-    if waiting_runs(project, QUICK) < QUICK and project.runs.values("pk")[: 20 * QUICK].count() < 20 * QUICK:
-        with suppress(ConflictError), alone(project, wait=False):
-            return _run(project)
+    if waiting_runs(project, QUICK) < QUICK and project.runs.values("pk")[:SMALL_PROJECT].count() < SMALL_PROJECT:
+        try:
+            with alone(project, wait=False):
+                _run(project)
+        except ConflictError:
+            return night
+        except Exception:
+            logger.exception("The nightly job failed for project %s", project.slug)
+        night.refresh_from_db()
     return night
 
 

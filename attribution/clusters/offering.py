@@ -19,12 +19,12 @@ class Offer(NamedTuple):
     reviewed: int
 
 
-def confirmed_in(project_id: int, cluster_id: int) -> QuerySet[Attribution]:
+def confirmed_in(project_id: int, *cluster_ids: int) -> QuerySet[Attribution]:
     """Latest first."""
     confirmed = Attribution.objects.filter(
         project=project_id, is_current=True, verdict=Attribution.Verdict.ATTRIBUTED, needs_second_look=False
     )
-    return confirmed.filter(run__candidate__cluster=cluster_id).select_related("run__candidate", "reviewer")
+    return confirmed.filter(run__candidate__cluster__in=cluster_ids).select_related("run__candidate", "reviewer")
 
 
 def offer_for(candidate: Candidate) -> Offer | None:

@@ -61,13 +61,13 @@ def _store(project: Project, placements: dict[str, Placement]) -> int:
 
 
 def _absorb(project: Project, absorbed: dict[Shape, Shape], night: NightlyRun) -> int:
-    """Move the members of patterns that a wider one replaces. Gives the number of tonight's clusters that this ended."""
+    """Move the members of patterns that a wider one replaces. Gives how many of tonight's clusters that ended."""
     instances: dict[Shape, list[Shape]] = defaultdict(list)
     for instance, wider in absorbed.items():
         instances[wider].append(instance)
     ended = 0
     for wider, narrow in instances.items():
-        pattern_ids, sources = [shape.id for shape in narrow], {shape.group.id for shape in narrow}
+        pattern_ids, sources = [shape.id or 0 for shape in narrow], {shape.group.id or 0 for shape in narrow}
         with project.locked():
             if not Pattern.objects.filter(pk=wider.id or 0).exists():
                 continue
@@ -95,7 +95,7 @@ def _assign(project: Project, waiting: list[Waiting], placements: dict[str, Plac
         # Asked again under the lock, since a run may have been screened again or deleted meanwhile.
         rows = Candidate.objects.filter(pk__in=[run.run_id for run in waiting])
         unchanged = set(rows.values_list("pk", "symptom", "wording"))
-        stored = Pattern.objects.filter(pk__in={shape.id for shape in shapes.values()})
+        stored = Pattern.objects.filter(pk__in={shape.id or 0 for shape in shapes.values()})
         clusters = dict(stored.values_list("pk", "cluster"))
         members = [
             Candidate(run_id=run.run_id, pattern_id=shape.id, cluster_id=clusters[shape.id])

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from attribution.clusters import members as choosing
 from attribution.clusters.members import Member
+from attribution.clusters.offering import confirmed_in
 from attribution.clusters.recurrence import Versions, recurrences
 from attribution.models import Candidate
 from attribution.models.clusters import Cluster, Pattern
@@ -43,6 +44,8 @@ def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
         clusters = list(Cluster.objects.filter(pk__in=ids[start : start + CLUSTERS_AT_ONCE]))
         sizes: Counter[int | None] = Counter()
         back = []
+        confirmed = confirmed_in(project.pk, *(cluster.pk for cluster in clusters))
+        categories = dict(confirmed.values_list("run", "category"))
         for group in _by_weight(clusters):
             members = choosing.members_of([cluster.pk for cluster in group])
             moves = _Moves()
@@ -52,6 +55,7 @@ def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
                     back.append(cluster)
                 originals = choosing.originals(own)
                 _describe(cluster, own, len(originals))
+                cluster.category = _category(own, categories)
                 moves.plan(cluster, own, originals)
                 sizes.update(member.pattern_id for member in own)
             moves.write(project)
@@ -87,7 +91,6 @@ def _describe(cluster: Cluster, members: list[Member], duplicates: int) -> None:
     times = [member.occurred_at for member in members]
     cluster.first_seen, cluster.last_seen = min(times, default=None), max(times, default=None)
     cluster.is_loose = not any(member.is_explained for member in members)
-    cluster.category = next(iter(_ranked(Counter(member.category for member in members if member.category))), [""])[0]
     cluster.representatives = choosing.representatives(members, cluster.representatives)
     zone = timezone.get_default_timezone()
     days = Counter(time.astimezone(zone).date() for time in times)
@@ -95,6 +98,13 @@ def _describe(cluster: Cluster, members: list[Member], duplicates: int) -> None:
     cluster.breakdowns = {
         name: _ranked(Counter(map(attrgetter(name), members)))[:BREAKDOWN_ROWS] for name in BREAKDOWNS
     }
+
+
+def _category(members: list[Member], confirmed: dict[int, str]) -> str:
+    """The commonest that reviewers have confirmed, or else the commonest suggestion."""
+    votes = Counter(confirmed[member.run_id] for member in members if member.run_id in confirmed)
+    votes = votes or Counter(member.category for member in members if member.category)
+    return _ranked(votes)[0][0] if votes else ""
 
 
 def _ranked(counts: Counter[str]) -> list[tuple[str, int]]:
@@ -136,7 +146,10 @@ class _Moves:
                 update_rows(rows, ["duplicate_of"])
         # A run that someone has open, or has been given, stays in their queue.
         is_free = Q(assignee=None) & (Q(leased_until=None) | Q(leased_until__lt=timezone.now()))
-        allowed = {QUEUED: Q(state=REPRESENTED), REPRESENTED: Q(state=QUEUED, cluster__isnull=False) & is_free}
+        allowed: dict[str, Q] = {
+            QUEUED: Q(state=REPRESENTED),
+            REPRESENTED: Q(state=QUEUED, cluster__isnull=False) & is_free,
+        }
         for state, run_ids in self.states.items():
             for start in range(0, len(run_ids), WRITTEN_AT_ONCE):
                 with project.locked():
@@ -155,10 +168,10 @@ def _save(project: Project, clusters: list[Cluster], sizes: Counter[int | None],
             pattern.size = sizes[pattern.pk]
             patterns[pattern.cluster_id].append(pattern)
         update_rows([pattern for group in patterns.values() for pattern in group], ["size"])
-        now = {pk: rest for pk, *rest in Cluster.objects.filter(pk__in=ids).values_list("pk", "changes", "title")}
+        now = Cluster.objects.only("changes", "title").in_bulk(ids)
         for cluster in clusters:
-            changes, title = now[cluster.pk]
-            cluster.changes, cluster.title = changes - cluster.changes, title if cluster.size else ""
+            cluster.changes = now[cluster.pk].changes - cluster.changes
+            cluster.title = now[cluster.pk].title if cluster.size else ""
             retitle(cluster, patterns[cluster.pk])
         update_rows(clusters, DERIVED)
         for cluster in reopened:

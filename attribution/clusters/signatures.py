@@ -13,7 +13,7 @@ from attribution.clusters import vocabulary
 from attribution.clusters.wording import mask
 from attribution.findings import Finding
 from attribution.screening import Screening
-from ingest.trajectory import AGENT, Call, Run, Step
+from ingest.trajectory import Call, Run, Step
 
 # Raise it when a run would get another signature: stored runs are then screened again.
 VERSION = 2
@@ -60,12 +60,12 @@ def confirmed_signature(evidence: Evidence, step: int, category: CategoryId) -> 
         return screened
     if found := _strongest(finding for finding in evidence.findings if finding.step == step):
         return _of_finding(found, evidence)._replace(is_explained=True)
-    place = f" at {_action(run.step(step))}" if step <= len(run.steps) else ""
-    return Signature(f"{CATEGORIES[category].name} error{place}"[:SYMPTOM_LENGTH], step=step)
+    place = f", confirmed at {_action(run.step(step))}" if step <= len(run.steps) else ""
+    return Signature(f"{CATEGORIES[category].name}{place}"[:SYMPTOM_LENGTH], step=step)
 
 
 def likeness(run: Run, found: Signature) -> str:
-    """Equal for exact and near duplicates: one request, one course of calls, one failure. Empty if too little is known."""
+    """Equal for exact and near duplicates: one request, course of calls and failure. Empty if too little is known."""
     names = [call.name for _, call in run.calls()]
     if found.is_explained:
         parts = [mask(run.goal), *(name for name, _ in groupby(names))]
@@ -93,7 +93,9 @@ def _accounts(evidence: Evidence) -> Iterator[Signature]:
     if evidence.verdict:
         yield Signature("Failed a check", mask(evidence.verdict), is_explained=False)
     if best:
-        guess = f"Suspected {CATEGORIES[best.category].name.lower()} error at {_action(evidence.run.step(best.step))}"
+        guess = (
+            f"Unexplained; perhaps {CATEGORIES[best.category].name.lower()}, at {_action(evidence.run.step(best.step))}"
+        )
         yield Signature(guess, step=best.step, is_explained=False)
 
 
@@ -102,9 +104,7 @@ def _strongest(findings: Iterable[Finding]) -> Finding | None:
 
 
 def _action(step: Step) -> str:
-    if step.call:
-        return step.call.name
-    return STEP_NAMES[step.kind] + (f" of {step.actor}" if step.kind != "user" and step.actor != AGENT else "")
+    return step.call.name if step.call else STEP_NAMES[step.kind]
 
 
 def _of_finding(finding: Finding, evidence: Evidence) -> Signature:
@@ -116,8 +116,9 @@ def _of_finding(finding: Finding, evidence: Evidence) -> Signature:
         kind = f"{kind} {step.call.name}"
     elif finding.kind.startswith(MODEL_CALL):
         message = next((turn.error for turn in evidence.run.turns[step.turn or 0 :] if turn.error), "")
-    symptom = f"{_heading(finding.rule)}: {kind}"[:SYMPTOM_LENGTH]
-    return Signature(symptom, mask(message), finding.step, finding.weight >= evidence.strong)
+    # "refund failed" needs no heading.
+    symptom = kind if step.call and kind.startswith(f"{step.call.name} ") else f"{_heading(finding.rule)}: {kind}"
+    return Signature(symptom[:SYMPTOM_LENGTH], mask(message), finding.step, finding.weight >= evidence.strong)
 
 
 def _of_event(finding: Finding) -> Signature:

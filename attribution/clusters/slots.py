@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from attribution.clusters.vocabulary import NEGATIONS
+from attribution.clusters.vocabulary import NEGATIONS, SURNAMES
 from attribution.clusters.wording import (
     CODE,
     NAME,
-    SERIAL,
     VALUE,
     WILDCARD,
     Span,
@@ -27,6 +26,9 @@ CONTEXT = 2
 RARE = 2
 # A known slot takes in a word unless that word has more than this share of the slot's runs.
 TAKEN_IN = 0.25
+ENOUGH_WORDS = 3
+LONGEST_CHINESE_NAME = 3
+_VALUE_MARKS = (CODE, NAME, "<")
 OPEN = ((WILDCARD,), (VALUE,))
 
 
@@ -39,11 +41,12 @@ class Evidence(NamedTuple):
     one_offs: int
 
 
+WORD, PHRASE, CLAUSE = "word", "phrase", "words around a value"
 NEEDED = {
-    SERIAL: Evidence(3.5, 2),
     NAME: Evidence(4.5, 3),
-    "word": Evidence(6.5, 4),
-    "phrase": Evidence(10, 6),
+    WORD: Evidence(6.5, 4),
+    PHRASE: Evidence(10, 6),
+    CLAUSE: Evidence(10, 6),
     CODE: Evidence(25, 20),
 }
 
@@ -72,10 +75,11 @@ def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, set[
     seen: dict[Context, list[tuple[Tokens, Span]]] = defaultdict(list)
     for words, (left, right) in sides.items():
         for start in range(len(words)):
-            if lefts[left[start]] > 1:
-                for end in _ends(words, start, widest):
-                    if rights[right[end]] > 1:
-                        seen[left[start], right[end]].append((words, (start, end)))
+            ends = _ends(words, start, widest) if lefts[left[start]] > 1 else ()
+            for end in ends:
+                if rights[right[end]] > 1:
+                    for context in _contexts(words, (start, end), (left[start], right[end])):
+                        seen[context].append((words, (start, end)))
     found: dict[Tokens, list[Span]] = defaultdict(list)
     for context, uses in seen.items():
         if len(uses) > 1:
@@ -91,40 +95,57 @@ def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, set[
 
 
 def _sides(words: Tokens) -> tuple[list[Tokens], list[Tokens]]:
+    """What is left and right of each gap. All values look alike here, so that one slot does not hide the next."""
+    blurred = tuple(VALUE if word[0] in _VALUE_MARKS else word for word in words)
     gaps = range(len(words) + 1)
-    return [words[max(gap - CONTEXT, 0) : gap] for gap in gaps], [words[gap : gap + CONTEXT] for gap in gaps]
+    return [blurred[max(gap - CONTEXT, 0) : gap] for gap in gaps], [blurred[gap : gap + CONTEXT] for gap in gaps]
+
+
+def _contexts(words: Tokens, span: Span, near: Context) -> set[Context]:
+    """A phrase at either end has no neighbours there to vouch for it, so all the rest of its message must."""
+    if all(near):
+        return {near}
+    filler, whole = words[span[0] : span[1]], (words[: span[0]], words[span[1] :])
+    if not NEGATIONS.isdisjoint(filler):
+        return set()
+    return {near, whole} if width(filler) <= 2 or _sort(filler) == NAME else {whole}
 
 
 def _ends(words: Tokens, start: int, widest: int) -> Iterator[int]:
+    """A code is only ever a slot by itself, and a negation never."""
+    if words[start][0] == CODE:
+        yield start + 1
+        return
     for end in range(start + 1, min(start + widest, len(words)) + 1):
-        has_code = words[start][0] == CODE or words[end - 1][0] == CODE
-        # Chinese negations are also parts of nouns, so only one that stands alone is known to negate.
-        if words[end - 1] in NEGATIONS and (words[end - 1].isascii() or end == start + 1):
-            if words[end - 1].isascii():
-                return
-        elif has_code and end > start + 1:
+        last = words[end - 1]
+        # In Chinese, the same characters are also parts of nouns.
+        if last[0] == CODE or (last in NEGATIONS and last.isascii()):
             return
-        else:
+        if end > start + 1 or last not in NEGATIONS:
             yield end
 
 
 def _leaves_enough(words: Tokens, span: Span) -> bool:
     """What is left must still say what went wrong."""
     start, end = span
-    left = sum(1 for word in words[:start] + words[end:] if word not in (VALUE, WILDCARD))
-    taken = sum(1 for word in words[start:end] if word[0] not in (NAME, SERIAL, "<"))
-    return left >= max(1, taken / 2 if start and end < len(words) else taken)
+    left = sum(word[0] != "<" for word in words[:start] + words[end:])
+    taken = sum(word[0] not in _VALUE_MARKS for word in words[start:end])
+    return left >= max(1, taken if left < ENOUGH_WORDS else taken / 2)
 
 
 def _sort(filler: Tokens) -> str:
-    marks = {word[0] for word in filler if word != WILDCARD}
-    if len(marks) == 1 and (mark := marks.pop()) in NEEDED:
-        return mark
-    return "word" if width(filler) <= (1 if filler[0].isascii() else 2) else "phrase"
+    words = tuple(word for word in filler if word[0] != "<")
+    marks = {word[0] for word in words}
+    if marks <= {NAME} or (filler[0] in SURNAMES and 1 < len(filler) <= LONGEST_CHINESE_NAME):
+        return NAME
+    if marks == {CODE}:
+        return CODE
+    if len(words) < len(filler) and width(words) >= 1:
+        return CLAUSE
+    return WORD if width(words) <= (1 if words[0].isascii() else 2) else PHRASE
 
 
 def _volatile(fillers: Counter[Tokens], *, is_enclosed: bool) -> set[Tokens]:
-    room = TAKEN_IN * sum(fillers[filler] for filler in OPEN)
     is_learned = (WILDCARD,) in fillers
     by_sort: dict[str, dict[Tokens, int]] = defaultdict(dict)
     for filler, runs in fillers.items():
@@ -132,22 +153,30 @@ def _volatile(fillers: Counter[Tokens], *, is_enclosed: bool) -> set[Tokens]:
             by_sort[_sort(filler)][filler] = runs
     volatile: set[Tokens] = set()
     for sort, counts in by_sort.items():
-        needed, one_offs = NEEDED[sort], sum(runs == 1 for runs in counts.values())
-        # A phrase that opens or ends a message is as likely to be the message.
-        is_value = sort != "phrase" or is_enclosed
-        is_named = sort in (NAME, SERIAL)
-        has_tail = one_offs >= max(needed.one_offs, len(counts) / 2)
-        if (is_value and _choices(counts) >= needed.choices) or (is_named and (has_tail or is_learned)):
-            volatile.update(counts)
-        elif has_tail and (is_value or one_offs >= sum(fillers.values()) / 2):
-            volatile.update(filler for filler, runs in counts.items() if runs <= RARE)
-        elif room and is_value and (is_learned or sort != "phrase"):
-            most = max(room, RARE if is_learned and sort != CODE else 0)
-            most = most if is_learned or sort in (CODE, SERIAL) else min(most, RARE)
-            volatile.update(filler for filler, runs in counts.items() if runs <= most)
+        most = _most_runs(sort, counts, fillers, is_enclosed=is_enclosed)
+        volatile.update(filler for filler, runs in counts.items() if runs <= most)
     if (volatile or is_learned) and (VALUE,) in fillers:
         volatile.add((VALUE,))
     return volatile
+
+
+def _most_runs(sort: str, counts: dict[Tokens, int], fillers: Counter[Tokens], *, is_enclosed: bool) -> float:
+    """How many runs a filler of this sort may have, and still be taken for a volatile value."""
+    needed, one_offs = NEEDED[sort], sum(runs == 1 for runs in counts.values())
+    has_tail, is_learned = one_offs >= max(needed.one_offs, len(counts) / 2), (WILDCARD,) in fillers
+    room = TAKEN_IN * sum(fillers[filler] for filler in OPEN)
+    if sort in (PHRASE, CLAUSE) and not is_enclosed:
+        # Several words that open or end a message are as likely to be the message.
+        is_free_text = is_learned or (has_tail and one_offs >= fillers.total() / 2)
+        return RARE if is_free_text and sort == PHRASE else 0
+    if _choices(counts) >= needed.choices or (sort == NAME and (has_tail or is_learned)):
+        return math.inf
+    if sort == CODE:
+        return max(room, RARE if has_tail else 0)
+    if is_learned:
+        return RARE if sort == CLAUSE else max(room, RARE)
+    # A word among numbers or ids is one that no pattern recognised, unless it keeps coming.
+    return RARE if has_tail else min(room, RARE) if sort in (WORD, NAME) else 0
 
 
 def _choices(counts: Mapping[Tokens, int]) -> float:

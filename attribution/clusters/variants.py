@@ -1,14 +1,18 @@
 """Telling when two wordings are the same message, put a little differently."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from attribution.clusters import vocabulary
-from attribution.clusters.wording import CODE, NAME, SERIAL, Tokens, is_swap, tokens, width
+from attribution.clusters.wording import CODE, NAME, Tokens, is_swap, tokens, width
 
 # A variant may add this many words, and at most half as many as the shorter one has.
 MOST_ADDED = 3
+# A message this long has said what is wrong, so a clause after it only says what follows.
+COMPLETE = 4
 _CAUSE = re.compile(r"[:：]|\b(?:because|due to)\b|因为|由于|原因")
+_LAST_CLAUSE = re.compile(r"[,;，；][^,;，；:：]*$")
 
 
 class Gist(NamedTuple):
@@ -16,13 +20,22 @@ class Gist(NamedTuple):
     words: frozenset[str]
     # The words of a closing cause, as in "cannot write: disk full".
     cause: frozenset[str]
+    # The words that stand right before a value, and the one before the first value.
+    labels: frozenset[str]
+    subject: str
+    without_last_clause: Tokens
 
 
 def gist(wording: str) -> Gist:
     if len(order := _stems(vocabulary.ADVICE.sub("", wording))) < 2:
         order = _stems(wording)
     *before, last = _CAUSE.split(wording)
-    return Gist(order, frozenset(order), frozenset(_stems(last) if before and _stems(" ".join(before)) else ()))
+    cause = _stems(last) if before and _stems(" ".join(before)) else ()
+    labels = [
+        _stem(word) if word.isascii() else "" for word, after in pairwise(("", *tokens(wording))) if after[0] == "<"
+    ]
+    opening = _stems(_LAST_CLAUSE.sub("", wording))
+    return Gist(order, frozenset(order), frozenset(cause), frozenset(labels), labels[0] if labels else "", opening)
 
 
 def distance(one: Gist, other: Gist) -> float | None:
@@ -30,16 +43,26 @@ def distance(one: Gist, other: Gist) -> float | None:
     short, long = (one, other) if len(one.words) <= len(other.words) else (other, one)
     if not short.words <= long.words or is_swap(one.order, other.order):
         return None
-    added = tuple(long.words - short.words)
-    if any(word[0] == CODE or word in vocabulary.NEGATIONS for word in added):
+    added = long.words - short.words
+    if any(word[0] == CODE for word in added) or (added and long.cause and long.cause.isdisjoint(short.words)):
         return None
-    if added and long.cause and long.cause.isdisjoint(short.words):
+    if len(short.order) >= COMPLETE and short.order == long.without_last_clause:
+        return width(tuple(added))
+    # "order item <n>" is not "order <n>".
+    is_about_another_thing = short.subject and long.subject in added and not vocabulary.PLAIN_LABEL.match(long.subject)
+    if is_about_another_thing or not added.isdisjoint(vocabulary.NEGATIONS):
         return None
-    return width(added) if width(added) <= min(MOST_ADDED, width(short.order) / 2) else None
+    is_slight = width(tuple(added - long.labels)) <= min(MOST_ADDED, width(short.order) / 2)
+    return width(tuple(added)) if is_slight and len(added) <= len(short.words) else None
 
 
 def _stems(wording: str) -> Tokens:
     for spelling, usual in vocabulary.SPELLINGS:
         wording = spelling.sub(usual, wording)
-    words = (token.lstrip(NAME + SERIAL) for token in tokens(wording) if token[0] != "<")
-    return tuple(vocabulary.ENDING.sub("", word) for word in words if word not in vocabulary.FILLER_WORDS)
+    return tuple(filter(None, map(_stem, tokens(wording))))
+
+
+def _stem(token: str) -> str:
+    """Empty for a value, or a word that says nothing."""
+    word = token.lstrip(NAME)
+    return "" if word.startswith("<") or vocabulary.FILLER_WORD.fullmatch(word) else vocabulary.ENDING.sub("", word)

@@ -29,7 +29,7 @@ def clusters(request: ProjectRequest) -> HttpResponse:
     """With no filter: what is new, growing or back."""
     project, listed = request.project, trends.listed(request.project)
     filters = {name: request.GET[name] for name in ClusterFilter.base_filters if request.GET.get(name)}
-    tally = list(listed.values_list("state", "trend").annotate(Count("*")).order_by())  # type: ignore[misc]
+    tally = list(listed.values_list("state", "trend").annotate(number=Count("*")).order_by())  # type: ignore[misc]
     context = {
         "filters": filters,
         "total": sum(size for *_, size in tally),

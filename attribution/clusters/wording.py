@@ -15,25 +15,26 @@ MAX_TOKENS = 48
 VALUE = "<>"
 WILDCARD = "<*>"
 # A token's first character says what sort it is.
-CODE, NAME, SERIAL = "#", "'", "+"
+CODE, NAME = "#", "'"
 
 _HAN = "一-鿿"
-_PLACEHOLDER = rf"<(?:{'|'.join(vocabulary.VOLATILE.groupindex)})>"
+_PLACEHOLDER = rf"<(?:name|{'|'.join(vocabulary.VOLATILE.groupindex)})>"
 _TOKEN = re.compile(rf"<\*>|{_PLACEHOLDER}|[{_HAN}]|[A-Z]+-\d+|[^\W{_HAN}]+")
-_QUOTED = re.compile(r"""(?<![A-Za-z])(?:'[^']{1,50}'|"[^"]{1,50}"|`[^`]{1,50}`)|[“‘「『《【][^”’」』》】]{1,30}""")
+_QUOTED = re.compile(r"""(?<![A-Za-z])(?:'[^']{1,100}'|"[^"]{1,100}"|`[^`]{1,100}`)|[“‘「『《【][^”’」』》】]{1,30}""")
 _JOINED_WILDCARDS = re.compile(r"<\*>(?:\W{0,3}<\*>)+")
+_TWO_NAMES = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]")
 _SENTENCE_ENDS = (":", ".", "]", "!")
 
 
 def mask(message: str) -> str:
     """Ids, paths, amounts and times become typed placeholders. Statuses and exit codes stay."""
-    text = " ".join(message[: LENGTH * 2].split())[:LENGTH]
-    codes = {
-        found.start(1) for pattern in (vocabulary.CODE, vocabulary.HTTP_STATUS) for found in pattern.finditer(text)
-    }
+    text = vocabulary.ERROR_PREFIX.sub("", " ".join(message[: LENGTH * 2].split()))[:LENGTH]
+    text = vocabulary.NAMED_PARTY.sub(r"\1\2<name>", text)
+    meaningful = (vocabulary.CODE, vocabulary.HTTP_STATUS, vocabulary.RULE_NUMBER)
+    codes = {found.start(1) for pattern in meaningful for found in pattern.finditer(text)}
 
     def placeholder(found: re.Match[str]) -> str:
-        stays = found.start() in codes or vocabulary.CODE_OR_ID.fullmatch(found[0]) or found[0].startswith("HTTP/")
+        stays = found.start() in codes or vocabulary.DIAGNOSTIC.fullmatch(found[0]) or found[0].startswith("HTTP/")
         return found[0] if stays else f"<{found.lastgroup}>"
 
     return vocabulary.VOLATILE.sub(placeholder, text)[:LENGTH]
@@ -77,7 +78,7 @@ def is_swap(one: Tokens, other: Tokens) -> bool:
 
 
 def _read(wording: str) -> list[tuple[str, Span]]:
-    quoted = [found.span() for found in _QUOTED.finditer(wording)]
+    quoted = [found.span() for found in _QUOTED.finditer(wording) if _is_a_value(found)]
     read: list[tuple[str, Span]] = []
     for found in _TOKEN.finditer(wording):
         start = found.start()
@@ -89,14 +90,19 @@ def _read(wording: str) -> list[tuple[str, Span]]:
     return read[:MAX_TOKENS]
 
 
+def _is_a_value(quoted: re.Match[str]) -> bool:
+    is_message = " " in quoted[0] and vocabulary.COMPLAINT.search(quoted[0])
+    return not is_message and not vocabulary.BEFORE_A_PROGRAM_NAME.search(quoted.string[: quoted.start()][-20:])
+
+
 def _token(word: str, wording: str, start: int, is_quoted: bool) -> str:
     if word[0] == "<":
         return WILDCARD if word == WILDCARD else VALUE
     lower = word.lower()
-    if word.isdigit() or (word != lower and vocabulary.NAMED_CODE.fullmatch(word)):
+    # Masking has left only the numbers that are codes.
+    if word[-1].isdigit() or (word != lower and vocabulary.NAMED_CODE.fullmatch(word)):
         return CODE + lower
-    if word[-1].isdigit():
-        is_code = any(found.start(1) == start for found in vocabulary.CODE.finditer(wording))
-        return (CODE if is_code else SERIAL) + lower
-    is_proper = word.istitle() and start > 0 and not wording[:start].rstrip().endswith(_SENTENCE_ENDS)
+    is_proper = word.istitle() and (
+        _TWO_NAMES.match(wording, start) or (start > 0 and not wording[:start].rstrip().endswith(_SENTENCE_ENDS))
+    )
     return NAME + lower if (is_quoted and "_" not in word) or is_proper else lower

@@ -67,9 +67,6 @@ class Cluster(models.Model):
     # How many times its usual rate it has now. Null unless that is more than chance.
     growth = models.FloatField(null=True)
 
-    state: str
-    trend: str
-
     class Meta:
         indexes = [
             models.Index(fields=["project", "-size", "id"], name="clusters_by_size"),
@@ -88,7 +85,7 @@ class Cluster(models.Model):
 
 
 class Pattern(models.Model):
-    """A symptom and a wording that lead to a cluster. Merging and splitting move patterns, and so hold for later runs."""
+    """A symptom and a wording that lead to a cluster. Merges and splits move patterns, so they hold for later runs."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="patterns", db_index=False)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="patterns")
