@@ -1,6 +1,5 @@
 """Reviews in the API."""
 
-import django_filters
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.request import Request
@@ -10,16 +9,8 @@ from attribution.api.candidates import REVIEWING
 from attribution.models import Attribution
 from attribution.review import recording, viewing
 from attribution.review.serializers import AttributionSerializer
+from attribution.review.tallies import AttributionFilter
 from workspace.api.base import ProjectApi
-
-
-class AttributionFilter(django_filters.FilterSet):  # type: ignore[misc]
-    run = django_filters.CharFilter(field_name="run__key")
-    reviewer = django_filters.CharFilter(field_name="reviewer__username")
-
-    class Meta:
-        model = Attribution
-        fields = ["verdict", "category", "version", "is_current", "needs_second_look"]
 
 
 class AttributionApi(ProjectApi):

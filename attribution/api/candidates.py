@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.generics import DestroyAPIView, ListAPIView
 from rest_framework.request import Request
@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from attribution.models import Candidate, Pool, Reason
 from attribution.pools import listing
-from attribution.pools.filters import QUEUE_ORDER, CandidateFilter, known_filters, matching
+from attribution.pools.filters import QUEUE_ORDER, CandidateFilter, in_default_states, known_filters, matching
 from attribution.review import leases, recording
 from workspace.api.base import ProjectApi
 from workspace.api.paging import NumberedPages
-from workspace.errors import RefusalError
+from workspace.errors import ConflictError, RefusalError
 from workspace.permissions import Permission
 
 REVIEWING = (Permission.READ, Permission.REVIEW)
@@ -50,6 +50,11 @@ class AssignmentSerializer(RunIdsSerializer):
     assignee = serializers.CharField(allow_blank=True, help_text="Empty for nobody.")
 
 
+class LeaseSerializer(serializers.Serializer[Any]):
+    run = serializers.CharField(trim_whitespace=False)
+    take_over = serializers.BooleanField(default=False, help_text="Even if someone else holds it.")
+
+
 class ChangedSerializer(serializers.Serializer[Any]):
     changed = serializers.IntegerField()
 
@@ -81,18 +86,38 @@ class Candidates(CandidateApi, ListAPIView[Candidate]):
     pagination_class = NumberedPages
 
     def get_queryset(self) -> QuerySet[Candidate]:
-        rows: QuerySet[Candidate] = super().get_queryset().order_by(*QUEUE_ORDER)
-        return rows if self.request.query_params.get("state") else rows.filter(state=Candidate.State.QUEUED)
+        return in_default_states(super().get_queryset(), self.request.query_params).order_by(*QUEUE_ORDER)
 
 
 class NextCandidate(CandidateApi):
-    @extend_schema(request=None, responses={200: CandidateSerializer, 204: None}, filters=True)
+    @extend_schema(
+        request=None,
+        parameters=[OpenApiParameter("after", str, description="The id of a run to skip.")],
+        responses={200: CandidateSerializer, 204: None},
+        filters=True,
+    )
     def post(self, request: Request) -> Response:
         """Lease the most suspicious candidate that nobody else has."""
-        run_id = leases.take_next(matching(self.project, known_filters(request.query_params)), self.user)
+        query = request.query_params
+        skipped = self.project.candidates.filter(run__key=query["after"]).first() if "after" in query else None
+        run_id = leases.take_next(matching(self.project, known_filters(query)), self.user, skipped)
         return (
             Response(CandidateSerializer(self.get_queryset().get(pk=run_id)).data) if run_id else Response(status=204)
         )
+
+
+class Lease(CandidateApi):
+    serializer_class = LeaseSerializer
+
+    @extend_schema(responses={200: CandidateSerializer, 409: dict})
+    def post(self, request: Request) -> Response:
+        """Take or renew the lease on one candidate."""
+        data = self.valid_data()
+        (run_id,) = self.run_ids([data["run"]])
+        if not leases.take(run_id, self.user, take_over=data["take_over"]):
+            name = leases.holder(run_id, self.user)
+            raise ConflictError(f"{name} is reviewing this run.") if name else RefusalError("The run is no candidate.")
+        return Response(CandidateSerializer(self.get_queryset().get(pk=run_id)).data)
 
 
 class Dismissal(CandidateApi):
@@ -118,6 +143,7 @@ class Pools(ProjectApi):
     scopes = REVIEWING
     serializer_class = PoolSerializer
     pagination_class = None
+    filter_backends = []
 
     @extend_schema(responses=PoolSerializer(many=True))
     def get(self, request: Request) -> Response:

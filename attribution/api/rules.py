@@ -28,6 +28,7 @@ class RuleSerializer(serializers.Serializer[Any]):
 
 class Rules(ProjectApi):
     pagination_class = None
+    filter_backends = []
 
     @extend_schema(responses=RuleSerializer(many=True))
     def get(self, request: Request) -> Response:

@@ -8,7 +8,9 @@ from rest_framework.generics import ListAPIView
 
 from attribution import chains
 from attribution.api.candidates import ReasonSerializer
+from attribution.models import Advice
 from attribution.pools.filters import RunFilter
+from attribution.review.serializers import AttributionSerializer
 from attribution.review.viewing import view
 from ingest.formats import native
 from ingest.models import StoredRun
@@ -29,7 +31,24 @@ class RunSerializer(serializers.ModelSerializer[StoredRun]):
         ]
 
 
+class SimilarSerializer(serializers.Serializer[Any]):
+    step = serializers.IntegerField(help_text="The suggested step that it resembles.")
+    similarity = serializers.FloatField()
+    attribution = AttributionSerializer()
+
+
+class AdviceSerializer(serializers.ModelSerializer[Advice]):
+    verdict = serializers.CharField(help_text=", ".join(Advice.Verdict.values))
+    category = serializers.CharField()
+
+    class Meta:
+        model = Advice
+        fields = ["model", "verdict", "step", "category", "evidence", "confidence", "reason"]
+
+
 class RunDetailSerializer(RunSerializer):
+    similar = SimilarSerializer(many=True, read_only=True, required=False)
+    advice = AdviceSerializer(read_only=True, required=False, allow_null=True)
     suspicion = serializers.FloatField(read_only=True, required=False)
     reasons = ReasonSerializer(many=True, read_only=True, required=False)
     findings = serializers.ListField(child=serializers.DictField(), read_only=True, required=False)
@@ -42,7 +61,8 @@ class RunDetailSerializer(RunSerializer):
     class Meta(RunSerializer.Meta):
         fields = [
             *RunSerializer.Meta.fields,
-            *("suspicion", "reasons", "findings", "unchecked", "suggestions", "gaps", "diagnosis", "trajectory"),
+            *("suspicion", "reasons", "findings", "unchecked", "suggestions", "gaps", "diagnosis"),
+            *("similar", "advice", "trajectory"),
         ]
 
     def to_representation(self, instance: StoredRun) -> dict[str, Any]:
@@ -50,12 +70,15 @@ class RunDetailSerializer(RunSerializer):
         found = msgspec.structs.asdict(seen.reading.screening) | {
             "suspicion": seen.examination.suspicion,
             "findings": seen.examination.findings,
+            "suggestions": seen.ranking.suggestions,
             "gaps": chains.gaps(seen.run),
         }
         return {
             **RunSerializer(seen.row).data,
             **msgspec.to_builtins(found),
             "reasons": ReasonSerializer(seen.examination.reasons, many=True).data,
+            "similar": SimilarSerializer(seen.ranking.similar, many=True).data,
+            "advice": seen.advice and AdviceSerializer(seen.advice).data,
             "trajectory": native.dump(seen.run),
         }
 

@@ -1,5 +1,7 @@
 from attribution.models import clusters
+from attribution.models.advice import Advice, Advisor
 from attribution.models.candidates import Candidate, Pool, Reason
-from attribution.models.reviews import Attribution
+from attribution.models.readings import KeptReading
+from attribution.models.reviews import Attribution, Precedent
 
-__all__ = ["Attribution", "Candidate", "Pool", "Reason", "clusters"]
+__all__ = ["Advice", "Advisor", "Attribution", "Candidate", "KeptReading", "Pool", "Precedent", "Reason", "clusters"]

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
 from attribution.categories import CATEGORIES
 from ingest.models import Snapshot, StoredRun, label
@@ -27,11 +28,17 @@ class Attribution(models.Model):
         RUNTIME = "runtime"
         PROVIDER = "provider"
 
+    # The rows that stand as labels.
+    CONFIRMED = models.Q(is_current=True, verdict="attributed", needs_second_look=False)
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="attributions", db_index=False)
     run = models.ForeignKey(StoredRun, models.CASCADE, related_name="attributions")
     snapshot = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="+")
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="attributions")
-    created_at = models.DateTimeField(auto_now_add=True)
+    # `reviewer` is then whoever imported it, and `credit` the reviewer that the record names.
+    is_imported = models.BooleanField(default=False)
+    credit = label()
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
     is_current = models.BooleanField(default=True)
     undone_at = models.DateTimeField(null=True)
     needs_second_look = models.BooleanField(default=False)
@@ -74,5 +81,25 @@ class Attribution(models.Model):
         return self.get_verdict_display()
 
     @property
+    def author(self) -> str:
+        return self.credit or self.reviewer.username
+
+    @property
     def is_confirmed(self) -> bool:
         return self.verdict == self.Verdict.ATTRIBUTED and not self.needs_second_look
+
+
+class Precedent(models.Model):
+    """What a confirmed first error was like. It hangs on the pinned snapshot, and so goes when the content goes."""
+
+    attribution = models.OneToOneField(Attribution, models.CASCADE, primary_key=True, related_name="precedent")
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    # From `attribution.locator.describe`.
+    features = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-attribution"], name="precedents_by_age")]
+
+    def __str__(self) -> str:
+        return str(self.attribution)

@@ -1,6 +1,6 @@
 """Who is looking at which candidate. A lease runs out by itself, so a closed tab holds nothing for long."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -41,14 +41,17 @@ def holder(run_id: int, user: User) -> str | None:
 
 
 def take_next(candidates: QuerySet[Candidate], user: User, after: Candidate | None = None) -> int | None:
-    """Lease the first candidate that is free and not someone else's: past `after` if any is, else from the top."""
+    return next((run_id for run_id in in_line(candidates, user, after) if take(run_id, user)), None)
+
+
+def in_line(candidates: QuerySet[Candidate], user: User, after: Candidate | None) -> Iterator[int]:
+    """The first candidates that are free and not someone else's: those past `after`, then those from the top."""
     mine = candidates.filter(available_to(user), Q(assignee=None) | Q(assignee=user))
     stretches = [mine]
     if after:
         later = Q(suspicion__lt=after.suspicion) | Q(suspicion=after.suspicion, pk__gt=after.pk)
         stretches = [mine.filter(later, suspicion__lte=after.suspicion), mine.exclude(pk=after.pk)]
-    tried = (run_id for stretch in stretches for run_id in stretch.values_list("pk", flat=True)[:CANDIDATES_TRIED])
-    return next((run_id for run_id in tried if take(run_id, user)), None)
+    return (run_id for stretch in stretches for run_id in stretch.values_list("pk", flat=True)[:CANDIDATES_TRIED])
 
 
 def assign(project: Project, run_ids: Collection[int], username: str) -> int:

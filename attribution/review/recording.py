@@ -6,9 +6,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from attribution.models import Attribution, Candidate
+from attribution.models import Attribution, Candidate, Precedent
 from attribution.pools.candidates import unreviewed_state
-from attribution.review import leases
+from attribution.review import learning, leases
 from attribution.review.viewing import Viewing
 from ingest.models import StoredRun
 from ingest.redaction import apply_policy, redact
@@ -29,25 +29,45 @@ TYPED_FIELDS = ("action", "evidence", "note", "secondary_causes", "consequences"
 
 def record_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Attribution:
     """`data` has passed `AttributionSerializer`. `viewing` is the state of the run that the reviewer read."""
+    review = prepare_review(viewing, reviewer, data)
+    for best in viewing.suggestions[:1]:
+        review.suggested_step, review.suggested_category = best.step, best.category
+        review.suggested_confidence = best.confidence
+    save_review(viewing, review, data.get("based_on"))
+    return review
+
+
+def prepare_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Attribution:
     row, project = viewing.row, viewing.row.project
     fields = {name: value for name, value in data.items() if name not in ("run", "based_on")}
     # Reviewers paste things too.
     fields |= apply_policy(redact({name: fields[name] for name in TYPED_FIELDS if name in fields}), policy_of(project))
+    fields.setdefault(
+        "needs_second_look", (confidence := fields.get("confidence")) is not None and confidence < LOW_CONFIDENCE
+    )
     review = Attribution(**{**_as_it_stands(row), **fields}, project=project, run=row, reviewer=reviewer)
-    for best in viewing.suggestions[:1]:
-        review.suggested_step, review.suggested_category = best.step, best.category
-        review.suggested_confidence = best.confidence
     if review.step is not None:
         _complete(review, review.step, viewing.run)
-    with project.locked():
-        earlier = _replace_current(row, reviewer, data.get("based_on"))
-        if review.step is not None:
-            review.needs_second_look = _needs_second_look(review, earlier)
-            if not row.is_erased and row.content != StoredRun.Content.NONE:
-                review.snapshot = viewing.snapshot or snapshots.pin(row, viewing.run)
-        review.save()
-        _follow(row, review)
     return review
+
+
+def save_review(viewing: Viewing, review: Attribution, based_on: int | None) -> None:
+    row = viewing.row
+    features = learning.features_of(row, viewing.study, review.step) if review.step else []
+    with row.project.locked():
+        if row.project.runs.filter(pk=row.pk).values_list("content", flat=True).get() != row.content:
+            raise ConflictError("The run changed just now. Look at it again.")
+        earlier = _replace_current(row, review.reviewer, based_on)
+        if review.step is not None and not row.is_erased and row.content != StoredRun.Content.NONE:
+            review.snapshot = viewing.snapshot or snapshots.pin(row, viewing.run)
+        if _is_second_look(review, earlier):
+            review.needs_second_look = False
+        review.save()
+        if features and review.snapshot:
+            Precedent.objects.create(
+                attribution=review, snapshot=review.snapshot, project=row.project, features=features
+            )
+        _follow(row, review)
 
 
 def dismiss(project: Project, run_ids: Collection[int], reviewer: User) -> int:
@@ -118,21 +138,17 @@ def _replace_current(row: StoredRun, reviewer: User, based_on: int | None) -> At
     current = row.attributions.filter(is_current=True).select_related("reviewer").first()
     if current and current.pk != based_on:
         raise ConflictError(
-            f"{current.reviewer} has reviewed this run already (review {current.pk}: {current}). Yours was not saved."
+            f"{current.author} has reviewed this run already (review {current.pk}: {current}). Yours was not saved."
         )
     row.attributions.filter(is_current=True).update(is_current=False)
     return current
 
 
-def _needs_second_look(review: Attribution, earlier: Attribution | None) -> bool:
-    if review.confidence is None or review.confidence >= LOW_CONFIDENCE:
+def _is_second_look(review: Attribution, earlier: Attribution | None) -> bool:
+    """Two people who are both unsure, and agree, have had their second look."""
+    if earlier is None or review.is_imported:
         return False
-    # Two people who are both unsure, and agree, have had their second look.
-    return not (
-        earlier
-        and earlier.reviewer_id != review.reviewer_id
-        and (earlier.step, earlier.category) == (review.step, review.category)
-    )
+    return earlier.author != review.author and (earlier.step, earlier.category) == (review.step, review.category)
 
 
 def _follow(row: StoredRun, current: Attribution | None) -> None:

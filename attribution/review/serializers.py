@@ -1,5 +1,6 @@
 """An attribution as data. The page, the API and imported records all pass this one check."""
 
+import math
 from typing import Any
 
 from rest_framework import serializers
@@ -10,6 +11,7 @@ from attribution.pools.filters import OUTCOME_CHOICES
 
 MAX_TEXT = 4000
 MAX_STEP = 10**7
+ENTRY_KEYS = {"secondary_causes": ("step", "category", "note"), "consequences": ("step", "kind", "note")}
 
 
 def text(limit: int = MAX_TEXT) -> serializers.CharField:
@@ -34,8 +36,10 @@ class ConsequenceSerializer(serializers.Serializer[Any]):
 
 
 class AttributionSerializer(serializers.ModelSerializer[Attribution]):
+    KEPT_WITHOUT_A_STEP: tuple[str, ...] = ("run", "verdict", "note", "based_on")
+
     run = serializers.CharField(max_length=300, trim_whitespace=False, help_text="The run's id.")
-    reviewer = serializers.CharField(read_only=True)
+    reviewer = serializers.CharField(source="author", read_only=True)
     snapshot = serializers.SlugRelatedField[Any](slug_field="digest", read_only=True, allow_null=True)
     outcome = serializers.ChoiceField(OUTCOME_CHOICES, required=False)
     step = step_number()
@@ -54,19 +58,21 @@ class AttributionSerializer(serializers.ModelSerializer[Attribution]):
         fields = [
             *("id", "run", "task_id", "version", "outcome", "verdict", "step", "category", "action", "evidence"),
             *("evidence_step", "confidence", "secondary_causes", "consequences", "recoverable", "layer", "note"),
-            *("snapshot", "reviewer", "created_at", "is_current", "needs_second_look", "based_on"),
+            *("snapshot", "reviewer", "created_at", "is_current", "is_imported", "needs_second_look", "based_on"),
         ]
-        read_only_fields = ["is_current", "needs_second_look"]
+        read_only_fields = ["is_current", "is_imported", "needs_second_look"]
         validators: list[Any] = []
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("verdict", Attribution.Verdict.ATTRIBUTED) != Attribution.Verdict.ATTRIBUTED:
-            return {name: value for name, value in attrs.items() if name in ("run", "verdict", "note", "based_on")}
+            return {name: value for name, value in attrs.items() if name in self.KEPT_WITHOUT_A_STEP}
         step = attrs.get("step")
         if step is None:
             raise serializers.ValidationError({"step": "Pick the step that holds the first error."})
         if not attrs.get("category"):
             raise serializers.ValidationError({"category": "Pick one of the nine categories."})
+        if math.isnan(attrs.get("confidence") or 0):
+            raise serializers.ValidationError({"confidence": "A number from 0 to 1 is required."})
         if any(entry["step"] < step for entry in attrs.get("consequences", [])):
             raise serializers.ValidationError({"consequences": "A consequence cannot come before the first error."})
         return attrs

@@ -1,27 +1,32 @@
 """A run's steps, ready to show. A long run is shown a window at a time, and a long text only its ends."""
 
 import difflib
-import json
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from attribution.actions.model import FileEdit
+from attribution.actions.shell.output import TAGGED, read_output
 from attribution.findings import Finding, Unchecked
 from attribution.locator import Suggestion
-from attribution.review.recording import step_quote
+from attribution.review import markup
 from attribution.review.viewing import Viewing
-from ingest.trajectory import Run, Step, Tool, Turn
-from ingest.values import parsed
+from ingest.trajectory import Call, Run, Step, Tool, Turn
+from ingest.values import as_text
 
-WINDOW = 80
+# The page comes with a few steps, so that it opens at once, and fetches their neighbours while they are read.
+OPENING_WINDOW = 12
+WINDOW = 100
 SHOWN_CHARACTERS = 1800
 EXPANDED_CHARACTERS = 1_000_000
 DIFF_LINES = 60
+DIFFS = 5
 # Comparing lines takes quadratic time at worst.
 DIFFED_LINES = 2000
 INLINE_CHARACTERS = 60
 CALLS_BESIDE_A_CLAIM = 4
-MINIMAP_CELLS = 240
+GIST_CHARACTERS = 200
+VOICES = 6
 
 
 class Excerpt(NamedTuple):
@@ -32,25 +37,31 @@ class Excerpt(NamedTuple):
 
 class Related(NamedTuple):
     number: int
-    quote: str
+    tool: str
+    gist: str
     state: str | None
     result: str
 
 
 class FindingView(NamedTuple):
     finding: Finding
+    summary: str
+    diff: str
     related: list[Related]
 
 
 class StepView(NamedTuple):
     number: int
     step: Step
+    # Which colour its actor has, in a run with several agents.
+    voice: int | None
     state: str | None
+    exit_code: int | None
     text: Excerpt
     short_arguments: list[tuple[str, str]]
     long_arguments: list[tuple[str, Excerpt]]
     result: Excerpt | None
-    # (path, unified diff)
+    # (path, diff)
     diffs: list[tuple[str, str]]
     findings: list[FindingView]
     unchecked: list[Unchecked]
@@ -62,7 +73,7 @@ class StepView(NamedTuple):
     @property
     def is_edit(self) -> bool:
         """A diff then says more than the arguments do."""
-        return bool(self.diffs) or any(view.finding.diff for view in self.findings)
+        return bool(self.diffs) or any(view.diff for view in self.findings)
 
     @property
     def lead(self) -> Suggestion | Finding | None:
@@ -70,22 +81,13 @@ class StepView(NamedTuple):
         return self.suggestion or (self.findings[0].finding if self.findings else None)
 
 
-class Cell(NamedTuple):
-    """A step of the minimap, or several in a long run."""
-
-    step: int
-    kind: str
-    # Of the slowest cell's latency, in percent.
-    latency: int
-
-
 def window_around(run: Run, number: int | None) -> range:
-    first = max(1, min((number or 1) - WINDOW // 2, len(run.steps) - WINDOW + 1))
-    return window_from(run, first)
+    first = max(1, min((number or 1) - OPENING_WINDOW // 2, len(run.steps) - OPENING_WINDOW + 1))
+    return window_from(run, first, first + OPENING_WINDOW - 1)
 
 
 def window_from(run: Run, first: int, last: int | None = None) -> range:
-    return range(max(first, 1), min(first + WINDOW - 1, last or len(run.steps), len(run.steps)) + 1)
+    return range(max(first, 1), min(first + WINDOW - 1 if last is None else last, len(run.steps)) + 1)
 
 
 def step_views(viewing: Viewing, numbers: range, *, expanded: bool = False) -> list[StepView]:
@@ -93,61 +95,52 @@ def step_views(viewing: Viewing, numbers: range, *, expanded: bool = False) -> l
     limit = EXPANDED_CHARACTERS if expanded else SHOWN_CHARACTERS
     findings, edits = _by_step(reading.screening.findings), _by_step(reading.edits)
     unchecked, suggested = _by_step(reading.screening.unchecked), _by_step(viewing.suggestions)
+    agents = list(dict.fromkeys(step.actor for step in run.steps if step.kind != "user"))
     views = []
     for number in numbers:
         step = run.step(number)
         arguments = _arguments(step)
         is_short = {name: len(text) <= INLINE_CHARACTERS and "\n" not in text for name, text in arguments}
-        has_own_diff = any(finding.diff for finding in findings[number])
+        own_edits = [] if any(finding.diff for finding in findings[number]) else edits[number][:DIFFS]
+        result, exit_code = _result(step.call)
         views.append(
             StepView(
                 number=number,
                 step=step,
+                voice=agents.index(step.actor) % VOICES if len(agents) > 1 and step.kind != "user" else None,
                 state=reading.states.get(number),
-                text=excerpt(step.text, limit),
+                exit_code=exit_code,
+                text=excerpt(step.text.strip(), limit, markup.prose),
                 short_arguments=[(name, text) for name, text in arguments if is_short[name]],
-                long_arguments=[(name, excerpt(text, limit)) for name, text in arguments if not is_short[name]],
-                result=None if not step.call or step.call.result is None else excerpt(step.call.result, limit),
-                diffs=[]
-                if has_own_diff
-                else [(edit.path, diff) for edit in edits[number][:5] if (diff := _diff(edit))],
-                findings=[FindingView(finding, _related(viewing, finding)) for finding in findings[number]],
+                long_arguments=[(name, _data(text, limit)) for name, text in arguments if not is_short[name]],
+                result=None if result is None else _data(result, limit),
+                diffs=[(edit.path, diff) for edit in own_edits if (diff := _diff(edit))],
+                findings=[_finding_view(viewing, finding) for finding in findings[number]],
                 unchecked=unchecked[number],
                 suggestion=next(iter(suggested[number]), None),
-                **_turn_start(run, number),
+                turn=turn_begun_at(run, number),
+                tools=_new_tools(run, number),
             )
         )
     return views
 
 
-def minimap(viewing: Viewing) -> list[Cell]:
-    run, states = viewing.run, viewing.reading.states
-    flagged = {finding.step for finding in viewing.reading.screening.findings}
-    kinds = ("finding", "failed", "user", "tool", "message", "model", "thought")
-
-    def kind(number: int) -> str:
-        is_bad = states.get(number) in ("failed", "blocked", "partial")
-        return "finding" if number in flagged else "failed" if is_bad else run.step(number).kind
-
-    def latency(number: int) -> float:
-        step, turn = run.step(number), _turn_start(run, number, with_tools=False)["turn"]
-        return (step.duration_ms or 0) + ((turn and step.kind != "model" and turn.duration_ms) or 0)
-
-    size = -(-len(run.steps) // MINIMAP_CELLS) or 1
-    groups = [range(first, min(first + size, len(run.steps) + 1)) for first in range(1, len(run.steps) + 1, size)]
-    latencies = [max(0.0, *map(latency, group)) for group in groups]
-    slowest = max(latencies, default=0) or 1
-    telling = [min(group, key=lambda number: kinds.index(kind(number))) for group in groups]
-    return [
-        Cell(number, kind(number), round(100 * slow / slowest)) for number, slow in zip(telling, latencies, strict=True)
-    ]
-
-
-def excerpt(text: str, limit: int = SHOWN_CHARACTERS) -> Excerpt:
+def excerpt(text: str, limit: int, style: Callable[[str], str] = str) -> Excerpt:
     """Both ends, since a command's verdict comes last."""
     if len(text) <= limit + limit // 4:
-        return Excerpt(text)
-    return Excerpt(text[: limit * 2 // 3], len(text) - limit, text[-limit // 3 :])
+        return Excerpt(style(text))
+    return Excerpt(style(text[: limit * 2 // 3]), len(text) - limit, style(text[-limit // 3 :]))
+
+
+def turn_begun_at(run: Run, number: int) -> Turn | None:
+    index = run.step(number).turn
+    return None if index is None or (number > 1 and run.step(number - 1).turn == index) else run.turns[index]
+
+
+def _new_tools(run: Run, number: int) -> list[Tool] | None:
+    turn, index = turn_begun_at(run, number), run.step(number).turn
+    is_new = turn and (not index or run.turns[index - 1].toolset != turn.toolset)
+    return run.tools_offered(run.step(number)) if is_new else None
 
 
 def _by_step(things: list[Any]) -> dict[int | None, list[Any]]:
@@ -161,10 +154,21 @@ def _arguments(step: Step) -> list[tuple[str, str]]:
     arguments = step.call and step.call.arguments
     if not isinstance(arguments, dict):
         return [("input", arguments)] if arguments else []
-    return [
-        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        for name, value in arguments.items()
-    ]
+    return [(name, "null" if value is None else as_text(value)) for name, value in arguments.items()]
+
+
+def _result(call: Call | None) -> tuple[str | None, int | None]:
+    """A wrapping that holds only the exit code is taken off."""
+    if call is None or call.result is None:
+        return None, None
+    if call.result.startswith("<returncode>") and TAGGED.match(call.result):
+        output = read_output(call)
+        return (output.text or "").strip("\n"), output.exit_code
+    return call.result.strip("\n"), call.exit_code
+
+
+def _data(text: str, limit: int) -> Excerpt:
+    return excerpt(markup.laid_out(text), limit, markup.data)
 
 
 def _diff(edit: FileEdit) -> str:
@@ -173,28 +177,31 @@ def _diff(edit: FileEdit) -> str:
     before, after = edit.before.splitlines(), edit.after.splitlines()
     if not before or len(before) + len(after) > DIFFED_LINES:
         return ""
-    lines = list(difflib.unified_diff(before, after, lineterm="", n=2))[3:]
-    return "\n".join("⋯" if line.startswith("@@") else line for line in lines[:DIFF_LINES])
+    lines = [line[:SHOWN_CHARACTERS] for line in difflib.unified_diff(before, after, lineterm="", n=2)]
+    rest = [f"⋯ {len(lines) - DIFF_LINES} more lines"] if len(lines) > DIFF_LINES else []
+    return markup.bare_diff("\n".join(lines[:DIFF_LINES] + rest))
 
 
-def _related(viewing: Viewing, finding: Finding) -> list[Related]:
+def _finding_view(viewing: Viewing, finding: Finding) -> FindingView:
     """A claim with nothing to compare it with is shown beside the last calls that really ran."""
-    run, numbers = viewing.run, finding.related_steps
+    numbers = finding.related_steps
     if not numbers and finding.rule == "unsupported-claim":
-        numbers = [number for number, _ in run.calls() if number < (finding.step or 0)]
-    related = []
-    for number in numbers[-CALLS_BESIDE_A_CLAIM:]:
-        step = run.step(number)
-        result = (step.call and step.call.result) or ""
-        shown = result[:160] if isinstance(parsed(result[:20_000]), dict | list) else result.strip()[-160:]
-        related.append(Related(number, step_quote(step)[:160], viewing.reading.states.get(number), shown))
-    return related
+        numbers = [number for number, _ in viewing.run.calls() if number < (finding.step or 0)]
+    related = [_related(viewing, number) for number in numbers[-CALLS_BESIDE_A_CLAIM:]]
+    return FindingView(finding, markup.sentence(finding.summary), markup.bare_diff(finding.diff), related)
 
 
-def _turn_start(run: Run, number: int, *, with_tools: bool = True) -> dict[str, Any]:
-    index = run.step(number).turn
-    if index is None or (number > 1 and run.step(number - 1).turn == index):
-        return {"turn": None, "tools": None}
-    turn = run.turns[index]
-    is_new = with_tools and turn.toolset is not None and (index == 0 or run.turns[index - 1].toolset != turn.toolset)
-    return {"turn": turn, "tools": run.tools_offered(run.step(number)) if is_new else None}
+def _related(viewing: Viewing, number: int) -> Related:
+    step = viewing.run.step(number)
+    arguments = _arguments(step)
+    gist = arguments[0][1] if len(arguments) == 1 else " ".join(f"{name} {text[:40]}" for name, text in arguments)
+    result = (_result(step.call)[0] or "").strip()
+    # Data says what it is at its start, and a command at its end.
+    if not result.startswith(("{", "[")):
+        result = "\n".join(line for line in result[-SHOWN_CHARACTERS:].splitlines()[-3:] if line.strip())
+    tool, state = step.call.name if step.call else step.actor, viewing.reading.states.get(number)
+    return Related(number, tool, (gist or step.text)[:GIST_CHARACTERS], state, _shortened(result))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= GIST_CHARACTERS else f"{text[: GIST_CHARACTERS // 2]} ⋯ {text[-GIST_CHARACTERS // 2 :]}"

@@ -1,40 +1,64 @@
 """One state of a run, with everything that is known about it."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
-import msgspec
-from django.core.cache import cache
-
+from attribution.advisor.opinions import is_quoted
 from attribution.locator import Suggestion
-from attribution.pools.examining import Examination, Heard, Reading, examine, hear, read_content
-from attribution.pools.rulebook import settings_of
+from attribution.models import Advice, Attribution
+from attribution.pools.examining import Examination, Heard, Reading, examine, hear
+from attribution.review import learning
+from attribution.review.studies import READABLE, Study, study
 from ingest.models import Snapshot, StoredRun
-from ingest.storage import snapshots
 from ingest.storage.facts import apply_facts, facts_of
 from ingest.trajectory import Run
 from workspace.errors import RefusalError
 from workspace.models import Project
 
-# Long runs are read a window at a time, and would otherwise be screened again for each.
-CACHED_FROM_STEPS = 100
-CACHE_SECONDS = 600
 WORTH_A_GLANCE = 0.05
 
 
-class Viewing(NamedTuple):
+@dataclass
+class Viewing:
+    """Each part is worked out when it is first asked for."""
+
     row: StoredRun
     # None for the run as it stands now.
     snapshot: Snapshot | None
-    run: Run
-    reading: Reading
-    heard: Heard
-    examination: Examination
+    study: Study
+
+    @property
+    def run(self) -> Run:
+        return self.study.run
+
+    @property
+    def reading(self) -> Reading:
+        return self.study.reading
+
+    @cached_property
+    def heard(self) -> Heard:
+        return hear(self.row.project, [self.row])[self.row.pk]
+
+    @cached_property
+    def examination(self) -> Examination:
+        return examine(self.run, self.reading.screening, self.heard)
+
+    @cached_property
+    def ranking(self) -> learning.Ranking:
+        return learning.ranking(self.row, self.study)
 
     @property
     def suggestions(self) -> list[Suggestion]:
         """The best one, and the others that are worth a glance."""
-        ranked = self.reading.screening.suggestions
+        ranked = self.ranking.suggestions
         return ranked[:1] + [other for other in ranked[1:] if other.confidence >= WORTH_A_GLANCE]
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        """None also when the run has changed under the model's quote."""
+        advice = Advice.objects.filter(run=self.row).first() if self.row.content in READABLE else None
+        is_stale = advice and advice.step and not is_quoted(self.run, advice.step, advice.evidence)
+        return None if is_stale else advice
 
 
 def find_run(project: Project, key: str) -> StoredRun:
@@ -43,26 +67,18 @@ def find_run(project: Project, key: str) -> StoredRun:
     raise RefusalError(f"There is no run {key!r} in this project. Ingest it first.")
 
 
-def load(row: StoredRun, snapshot: Snapshot | None) -> Run:
-    return snapshots.load_pinned(snapshot) if snapshot else snapshots.load(row)
-
-
 def view(row: StoredRun, snapshot: Snapshot | None = None) -> Viewing:
-    run = load(row, snapshot)
+    seen = Viewing(row, snapshot, study(row, snapshot))
     if row.content == StoredRun.Content.SPANS and not snapshot:
         # The row of a live trace lags behind its spans until the run is screened.
-        apply_facts(row, facts_of(run))
-    reading = _reading(row, snapshot, run)
-    heard = hear(row.project, [row])[row.pk]
-    return Viewing(row, snapshot, run, reading, heard, examine(run, reading.screening, heard))
+        apply_facts(row, facts_of(seen.run))
+    return seen
 
 
-def _reading(row: StoredRun, snapshot: Snapshot | None, run: Run) -> Reading:
-    state = (row.pk, row.received_at.timestamp(), row.revision, snapshot and snapshot.pk, row.project.rules_epoch)
-    key = ":".join(map(str, ("reading", *state)))
-    if cached := cache.get(key):
-        return msgspec.msgpack.decode(cached, type=Reading)
-    reading = read_content(row, run, settings_of(row.project))
-    if len(run.steps) >= CACHED_FROM_STEPS:
-        cache.set(key, msgspec.msgpack.encode(reading), CACHE_SECONDS)
-    return reading
+def as_reviewed(row: StoredRun, review: Attribution) -> Viewing:
+    """Reviewed evidence does not shift: a run that has changed since is shown as it was pinned."""
+    now = view(row)
+    if review.snapshot is None:
+        return now
+    pinned = view(row, review.snapshot)
+    return now if pinned.run.steps == now.run.steps else pinned

@@ -13,7 +13,7 @@ from attribution.models import Candidate
 from attribution.pools import listing
 from attribution.pools.due import due_runs
 from attribution.pools.filters import CandidateFilter, known_filters, matching
-from attribution.review import leases, recording
+from attribution.review import learning, leases, markup, recording, viewing
 from attribution.rules import all_rules
 from workspace.access import ProjectRequest, back, project_page
 from workspace.errors import RefusalError
@@ -39,8 +39,10 @@ def queue(request: ProjectRequest) -> HttpResponse:
         candidates, problem = Candidate.objects.none(), refusal
     rows = candidates.select_related("run", "assignee", "leased_by").only(*LISTED_FIELDS).prefetch_related("reasons")
     pools = listing.pools(project, request.user)
+    page = page_of(rows, request)
     context = {
-        "page": page_of(rows, request),
+        "page": page,
+        "rows": [(row, markup.sentence(row.headline), markup.request_in(row.run.goal)) for row in page.rows],
         "problem": problem,
         "filters": filters,
         "shown_filters": SHOWN_FILTERS,
@@ -64,6 +66,17 @@ def queue(request: ProjectRequest) -> HttpResponse:
 @project_page(get=Permission.REVIEW)
 def next_run(request: ProjectRequest) -> HttpResponse:
     return go_to_next(request, whole_number(request.GET.get("after")))
+
+
+@project_page(get=Permission.REVIEW)
+def prepare_next(request: ProjectRequest, pk: int) -> HttpResponse:
+    """Read the run that would come next while the reviewer is busy with this one. It is not leased."""
+    project = request.project
+    waiting = matching(project, known_filters(request.GET))
+    if run_id := next(leases.in_line(waiting, request.user, project.candidates.filter(pk=pk).first()), None):
+        seen = viewing.view(project.runs.get(pk=run_id))
+        learning.ranking(seen.row, seen.study)
+    return HttpResponse(status=204)
 
 
 def go_to_next(request: ProjectRequest, after: int | None, done: int | None = None) -> HttpResponse:

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from attribution.models import Attribution
 from attribution.review import leases, recording, viewing
-from attribution.review.serializers import AttributionSerializer, first_problem
+from attribution.review.serializers import ENTRY_KEYS, AttributionSerializer, first_problem
 from attribution.views.queue import go_to_next
 from attribution.views.runs import requested_state
 from workspace.access import ProjectRequest, back, project_page
@@ -29,7 +29,6 @@ PLAIN_FIELDS = (
     "note",
     "based_on",
 )
-LIST_FIELDS = {"secondary_causes": ("step", "category", "note"), "consequences": ("step", "kind", "note")}
 
 
 @project_page(get=None, post=Permission.REVIEW)
@@ -69,7 +68,7 @@ def lease(request: ProjectRequest, pk: int) -> HttpResponse:
 def _form_data(form: QueryDict) -> dict[str, Any]:
     # Browsers send every line break as CRLF, which would alter a quote.
     data: dict[str, Any] = {name: value.replace("\r\n", "\n") for name in PLAIN_FIELDS if (value := form.get(name))}
-    for name, columns in LIST_FIELDS.items():
+    for name, columns in ENTRY_KEYS.items():
         rows = zip(*(form.getlist(f"{name}.{column}") for column in columns), strict=False)
         data[name] = [dict(zip(columns, row, strict=True)) for row in rows if any(row)]
     return data

@@ -15,7 +15,8 @@ from attribution.categories import CATEGORIES
 from attribution.event_findings import PROBLEM_KINDS
 from attribution.models import Attribution, Candidate
 from attribution.pools.filters import OUTCOME_CHOICES, RunFilter, apply, known_filters
-from attribution.review import leases, recording, timeline, viewing
+from attribution.review import leases, markup, recording, timeline, viewing
+from attribution.review.minimap import minimap
 from attribution.review.viewing import Viewing
 from ingest.models import Snapshot, StoredRun
 from workspace.access import ProjectRequest, project_page
@@ -26,6 +27,7 @@ from workspace.permissions import Permission
 # Never SVG, which can carry script.
 INLINE_IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,")
 PROBLEMS_SHOWN = 100
+GOAL_SHOWN, PROMPT_SHOWN = 6000, 100_000
 # (value, name, key)
 CONFIDENCES = ((0.9, "High", "h"), (0.7, "Medium", "m"), (0.3, "Low", "l"))
 
@@ -37,8 +39,10 @@ def runs(request: ProjectRequest) -> HttpResponse:
         rows, problem = apply(RunFilter(request.GET, rows)), None
     except RefusalError as refusal:
         rows, problem = rows.none(), refusal
+    page = page_of(rows.select_related("candidate"), request)
     context = {
-        "page": page_of(rows.select_related("candidate"), request),
+        "page": page,
+        "rows": [(row, markup.request_in(row.goal)) for row in page.rows],
         "problem": problem,
         "outcomes": OUTCOME_CHOICES,
     }
@@ -50,8 +54,8 @@ def run(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.runs, pk=pk)
     history = list(row.attributions.select_related("reviewer"))
     review = next((entry for entry in history if entry.is_current), None)
-    seen = _as_reviewed(row, review) if review and "latest" not in request.GET else viewing.view(row)
-    candidate = Candidate.objects.filter(run=row).select_related("assignee", "duplicate_of__run").first()
+    seen = viewing.as_reviewed(row, review) if review and "latest" not in request.GET else viewing.view(row)
+    candidate = Candidate.objects.filter(run=row).select_related("assignee", "cluster", "duplicate_of__run").first()
     is_open = bool(candidate and candidate.state != Candidate.State.REVIEWED and Permission.REVIEW in request.may)
     suggestions = seen.suggestions
     opening: Any = review if review and review.step else next(iter(suggestions), None)
@@ -63,13 +67,18 @@ def run(request: ProjectRequest, pk: int) -> HttpResponse:
         "history": history,
         "opening": opening,
         "focus": focus if focus and focus <= len(seen.run.steps) else None,
-        "suggestions": suggestions,
+        "suggestions": [
+            (found, markup.sentence(found.reason), [like for like in seen.ranking.similar if like.step == found.step])
+            for found in suggestions
+        ],
+        "is_opening": True,
         "holds_lease": is_open and leases.take(row.pk, request.user),
         "lease_holder": leases.holder(row.pk, request.user),
-        "minimap": timeline.minimap(seen),
-        "goal": timeline.excerpt(seen.run.goal, 500),
+        "minimap": minimap(seen),
+        "goal": timeline.excerpt(markup.request_in(seen.run.goal), GOAL_SHOWN, markup.prose),
+        "reasons": [(reason, markup.sentence(reason.summary)) for reason in seen.examination.reasons],
         "system_prompts": [
-            (thread, timeline.excerpt(text, 100_000)) for thread, text in seen.run.system_prompts.items()
+            (thread, timeline.excerpt(text, PROMPT_SHOWN)) for thread, text in seen.run.system_prompts.items()
         ],
         "problems": [(problem, PROBLEM_KINDS.get(problem.kind)) for problem in seen.heard.problems[:PROBLEMS_SHOWN]],
         "facts": list(filter(None, (row.family, row.version, row.model, row.environment, row.format))),
@@ -100,15 +109,15 @@ def steps(request: ProjectRequest, pk: int) -> HttpResponse:
     elif before:
         context = _window(seen, timeline.window_from(seen.run, before - timeline.WINDOW, before - 1)) | {"later": 0}
     else:
-        context = _window(seen, timeline.window_around(seen.run, around))
-    return render(request, "attribution/steps.html", context | {"seen": seen})
+        context = _window(seen, timeline.window_around(seen.run, around)) | {"is_opening": True}
+    return render(request, "attribution/steps.html", {"seen": seen, "is_opening": False} | context)
 
 
 @project_page()
 def image(request: ProjectRequest, pk: int, step: int, index: int) -> HttpResponse:
     """Only an image that the trajectory itself holds. A URL or a path in it is never followed."""
     try:
-        media = viewing.load(*requested_state(request, pk)).step(step).media[index]
+        media = viewing.view(*requested_state(request, pk)).run.step(step).media[index]
         if not (header := INLINE_IMAGE.match(media)):
             raise Http404
         return HttpResponse(base64.b64decode(media[header.end() :]), header[1])
@@ -120,14 +129,6 @@ def requested_state(request: ProjectRequest, pk: int) -> tuple[StoredRun, Snapsh
     row = get_object_or_404(request.project.runs, pk=pk)
     snapshot_id = whole_number(request.POST.get("snapshot") or request.GET.get("snapshot"))
     return row, get_object_or_404(row.snapshots, pk=snapshot_id, pinned=True) if snapshot_id else None
-
-
-def _as_reviewed(row: StoredRun, review: Attribution) -> Viewing:
-    """Reviewed evidence does not shift: a run that has changed since is shown as it was pinned."""
-    now = viewing.view(row)
-    if review.snapshot is None or viewing.load(row, review.snapshot).steps == now.run.steps:
-        return now
-    return viewing.view(row, review.snapshot)
 
 
 def _opening_confidence(review: Attribution | None) -> float:

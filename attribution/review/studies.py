@@ -1,0 +1,69 @@
+"""Reading a run once. A review asks for the same run many times: for its page, for each window of steps, to save."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+from attribution.actions import Activity, read_activity
+from attribution.models import KeptReading
+from attribution.pools.examining import Reading, read_content
+from attribution.pools.rulebook import settings_of
+from ingest.models import Snapshot, StoredRun
+from ingest.storage import blobs, snapshots
+from ingest.trajectory import Run
+from workspace.models import Project
+
+READABLE = (StoredRun.Content.SNAPSHOT, StoredRun.Content.SPANS)
+# A shorter run is screened again in less time than a page takes to draw.
+KEPT_FROM_STEPS = 200
+# In each process: the open run and the next one, for a few reviewers.
+REMEMBERED = 16
+
+
+class Study:
+    """One state of a run. It is shared between requests, so nothing may change it."""
+
+    def __init__(self, row: StoredRun, snapshot: Snapshot | None) -> None:
+        self._row, self._snapshot, self._settings = row, snapshot, settings_of(row.project)
+        self.run = snapshots.load_pinned(snapshot) if snapshot else snapshots.load(row)
+
+    @cached_property
+    def reading(self) -> Reading:
+        row = self._row
+        if self._snapshot or len(self.run.steps) < KEPT_FROM_STEPS:
+            return read_content(row, self.run, self._settings)
+        kept = KeptReading.objects.filter(run=row, revision=row.revision, rules_epoch=row.project.rules_epoch).first()
+        if kept:
+            return blobs.unpack(kept.data, Reading)
+        reading = read_content(row, self.run, self._settings)
+        keep_reading(row.project, row, self.run, reading)
+        return reading
+
+    @cached_property
+    def activity(self) -> Activity:
+        return read_activity(self.run, self._settings)
+
+
+def study(row: StoredRun, snapshot: Snapshot | None = None) -> Study:
+    facts = (row.content, row.outcome, row.task_id, row.family, row.version)
+    return _remembered(row, snapshot, (row.received_at, row.revision, row.project.rules_epoch, *facts))
+
+
+def keep_reading(project: Project, row: StoredRun, run: Run, reading: Reading) -> None:
+    """Does nothing for a short run, or for one that has changed or been erased since `row` was read."""
+    if len(run.steps) < KEPT_FROM_STEPS:
+        return
+    kept = KeptReading(run=row, revision=row.revision, rules_epoch=project.rules_epoch, data=blobs.pack(reading).data)
+    with project.locked():
+        if project.runs.filter(pk=row.pk, revision=row.revision, content__in=READABLE).exists():
+            kept.save()
+
+
+def forget_readings(rows: Sequence[StoredRun]) -> None:
+    KeptReading.objects.filter(run__in=rows).delete()
+    _remembered.cache_clear()
+
+
+@lru_cache(REMEMBERED)
+def _remembered(row: StoredRun, snapshot: Snapshot | None, state: tuple[object, ...]) -> Study:
+    """Rows compare by their key alone, so `state` holds whatever else makes a study stale."""
+    return Study(row, snapshot)
