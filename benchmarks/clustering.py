@@ -84,8 +84,8 @@ MODES = {
     "no-tool-stop EMPTY_REPLY": """
         stopped after {n} steps with {n} goals open""",
 }
-CITIES = ["Paris", "Berlin", "New York", "San Francisco", "Oslo", "Lima", "Cape Town", "Tokyo", "Rio de Janeiro", "Delhi", "Cairo", "Austin"]
-GOODS = ["无线耳机", "保温杯", "机械键盘", "儿童绘本", "电动牙刷", "羽绒服", "台灯", "不锈钢炒锅", "瑜伽垫", "咖啡豆", "行李箱", "猫粮"]
+CITIES = ["Paris", "New York", "San Francisco", "Oslo", "Lima", "Cape Town", "Tokyo", "Rio de Janeiro", "Delhi"]
+GOODS = ["无线耳机", "保温杯", "机械键盘", "儿童绘本", "电动牙刷", "羽绒服", "台灯", "不锈钢炒锅", "瑜伽垫", "猫粮"]
 PLACES = ["北京", "上海", "乌鲁木齐", "拉萨", "哈尔滨", "深圳", "呼和浩特", "成都", "西安", "三亚"]
 SURNAMES, GIVEN_NAMES = "王李张刘陈杨黄赵周吴", "伟芳娜敏静强磊军洋勇艳杰涛明超秀英华平刚"
 
@@ -158,7 +158,8 @@ def quality(runs: int, nights: int, seed: int) -> None:
         if own[0][1:] != (size, size):
             print(f"{mode}: in {len(own)} clusters, such as {own[:4]}")
     print(
-        f"{len(groups)} clusters for {len(modes)} modes; pair precision {right / ours:.3f}, recall {right / planted:.3f}"
+        f"{len(groups)} clusters for {len(modes)} modes;",
+        f"pair precision {right / ours:.3f}, recall {right / planted:.3f}",
     )
 
 
@@ -199,9 +200,10 @@ def speed(runs: int, seed: int) -> None:
     for label in ("first", "second"):
         wall, cpu = time.perf_counter(), time.process_time()
         night = run_nightly(project)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
         print(
             f"{label} night: {night.placed:,} runs, {night.created} clusters, {time.perf_counter() - wall:.1f} s",
-            f"({time.process_time() - cpu:.1f} s of CPU), peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB",
+            f"({time.process_time() - cpu:.1f} s of CPU), peak {peak} MB",
         )
 
 

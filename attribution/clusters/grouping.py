@@ -96,7 +96,7 @@ class Catalogue:
         placement = Placement({}, {})
         for words, counts in sorted(arrivals.items(), key=lambda entry: (-entry[1].total(), entry[0])):
             earlier = [shape for shape in instances[words] if shape.tokens not in arrivals]
-            wording = general[min(counts)]
+            wording = general[counts.most_common(1)[0][0]]
             shape = self._exact.get(words) or self._create(wording, earlier, leaders)
             shape.size += counts.total()
             placement.shapes.update(dict.fromkeys(counts, shape))

@@ -50,6 +50,9 @@ def offer_for(candidate: Candidate) -> Offer | None:
 def _matching_step(review: Attribution, candidate: Candidate) -> int | None:
     """The step that plays the same part here: where the symptom shows, or where the locator traced it to."""
     sibling = review.run.candidate
+    if not candidate.run.step_count:
+        # A run known only by its events is reviewed by model call.
+        return candidate.run.problems.order_by("at", "pk").values_list("step", flat=True).first() or None
     if review.step == sibling.symptom_step:
         return candidate.symptom_step
     if review.step == sibling.step:

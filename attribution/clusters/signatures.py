@@ -16,7 +16,7 @@ from attribution.screening import Screening
 from ingest.trajectory import Call, Run, Step
 
 # Raise it when a run would get another signature: stored runs are then screened again.
-VERSION = 2
+VERSION = 3
 SYMPTOM_LENGTH = 200
 OUTPUT_READ = 2000
 # The rules for which the tool's own complaint says what went wrong.

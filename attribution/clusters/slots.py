@@ -13,9 +13,9 @@ from attribution.clusters.wording import (
     WILDCARD,
     Span,
     Tokens,
+    replaced,
     tokens,
     width,
-    with_wildcards,
 )
 
 # The tokens on either side of a place.
@@ -60,15 +60,13 @@ def generalise(runs: Mapping[str, int]) -> dict[str, str]:
         for wording, text in general.items():
             weights[read[text]] += runs[wording]
         places = _volatile_places(weights, widest)
-        changed = {
-            text: with_wildcards(text, places[read[text]]) for text in set(general.values()) if read[text] in places
-        }
+        changed = {text: replaced(text, places[read[text]]) for text in set(general.values()) if read[text] in places}
         read |= {text: tokens(text) for text in set(changed.values())}
         general = {wording: changed.get(text, text) for wording, text in general.items()}
     return general
 
 
-def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, set[int]]:
+def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, dict[int, str]]:
     sides = {words: _sides(words) for words in weights}
     lefts = Counter(side for left, _ in sides.values() for side in left)
     rights = Counter(side for _, right in sides.values() for side in right)
@@ -80,7 +78,7 @@ def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, set[
                 if rights[right[end]] > 1:
                     for context in _contexts(words, (start, end), (left[start], right[end])):
                         seen[context].append((words, (start, end)))
-    found: dict[Tokens, list[Span]] = defaultdict(list)
+    found: dict[Tokens, dict[Span, str]] = defaultdict(dict)
     for context, uses in seen.items():
         if len(uses) > 1:
             uses = [(words, span) for words, span in uses if _leaves_enough(words, span)]
@@ -90,7 +88,7 @@ def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, set[
             volatile = _volatile(fillers, is_enclosed=all(context))
             for words, (start, end) in uses:
                 if words[start:end] in volatile:
-                    found[words].append((start, end))
+                    found[words][start, end] = volatile[words[start:end]]
     return {words: _narrowest(spans) for words, spans in found.items()}
 
 
@@ -145,7 +143,8 @@ def _sort(filler: Tokens) -> str:
     return WORD if width(words) <= (1 if words[0].isascii() else 2) else PHRASE
 
 
-def _volatile(fillers: Counter[Tokens], *, is_enclosed: bool) -> set[Tokens]:
+def _volatile(fillers: Counter[Tokens], *, is_enclosed: bool) -> dict[Tokens, str]:
+    """The volatile fillers, each with its placeholder."""
     is_learned = (WILDCARD,) in fillers
     by_sort: dict[str, dict[Tokens, int]] = defaultdict(dict)
     for filler, runs in fillers.items():
@@ -155,9 +154,10 @@ def _volatile(fillers: Counter[Tokens], *, is_enclosed: bool) -> set[Tokens]:
     for sort, counts in by_sort.items():
         most = _most_runs(sort, counts, fillers, is_enclosed=is_enclosed)
         volatile.update(filler for filler, runs in counts.items() if runs <= most)
-    if (volatile or is_learned) and (VALUE,) in fillers:
-        volatile.add((VALUE,))
-    return volatile
+    # A few strays among recognised values, such as order 404, are no reason to let any word in.
+    if not is_learned and sum(fillers[filler] for filler in volatile) <= TAKEN_IN * fillers[(VALUE,)]:
+        return dict.fromkeys(volatile, "<id>")
+    return dict.fromkeys([*volatile, (VALUE,)], WILDCARD)
 
 
 def _most_runs(sort: str, counts: dict[Tokens, int], fillers: Counter[Tokens], *, is_enclosed: bool) -> float:
@@ -185,9 +185,9 @@ def _choices(counts: Mapping[Tokens, int]) -> float:
     return math.exp(-sum(runs / total * math.log(runs / total) for runs in counts.values()))
 
 
-def _narrowest(spans: list[Span]) -> set[int]:
-    places: set[int] = set()
+def _narrowest(spans: dict[Span, str]) -> dict[int, str]:
+    places: dict[int, str] = {}
     for start, end in sorted(spans, key=lambda span: span[1] - span[0]):
-        if places.isdisjoint(range(start, end)):
-            places.update(range(start, end))
+        if places.keys().isdisjoint(range(start, end)):
+            places |= dict.fromkeys(range(start, end), spans[start, end])
     return places

@@ -1,7 +1,7 @@
 """An error message with its volatile values taken out, and the tokens that it is compared by."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 from attribution.clusters import vocabulary
@@ -44,12 +44,12 @@ def tokens(wording: str) -> Tokens:
     return tuple(token for token, _ in _read(wording))
 
 
-def with_wildcards(wording: str, places: Iterable[int]) -> str:
-    """The wording with the tokens at these places replaced."""
+def replaced(wording: str, places: Mapping[int, str]) -> str:
+    """The wording with placeholders for the tokens at these places."""
     spans = [span for _, span in _read(wording)]
     wording = wording if len(spans) < MAX_TOKENS else wording[: spans[-1][1]]
     for place in sorted(places, reverse=True):
-        wording = wording[: spans[place][0]] + WILDCARD + wording[spans[place][1] :]
+        wording = wording[: spans[place][0]] + places[place] + wording[spans[place][1] :]
     return _JOINED_WILDCARDS.sub(WILDCARD, wording)[:LENGTH]
 
 
@@ -59,7 +59,7 @@ def common_wording(wordings: Collection[str]) -> str | None:
     if len({len(words) for words in read}) > 1:
         return None
     columns = enumerate(zip(*read, strict=True))
-    return with_wildcards(min(wordings), (place for place, column in columns if len(set(column)) > 1))
+    return replaced(min(wordings), {place: WILDCARD for place, column in columns if len(set(column)) > 1})
 
 
 def is_han(token: str) -> bool:

@@ -158,5 +158,6 @@ def test_the_pages_show_text_as_text_in_a_constant_number_of_queries(bench, djan
         assert bench.page("clusters").count("data-row") == 12
     assert bench.page("clusters", all="").count("data-row") == 20
     assert "<script>alert" not in bench.page("cluster", cluster_of(bench, "x")) + bench.page("clusters", q="alert")
-    assert "Rate limits" in bench.submit("change-cluster", cluster_of(bench, "x"), name="Rate limits")
+    renaming = bench.url("change-cluster", cluster_of(bench, "x"))
+    assert "Rate limits" in bench.browser.post(renaming, {"name": "Rate limits"}, follow=True).text
     assert "not valid" in bench.page("clusters", state="lost")

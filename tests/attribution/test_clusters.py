@@ -61,7 +61,8 @@ def test_representatives_are_few_and_varied_and_never_refill_the_queue(bench):
     ]
     bench.send(*runs)
     night(bench)
-    assert len(queued := bench.queued()) == 3
+    queued = bench.queued()
+    assert len(queued) == 3
     assert "r5" in queued
     for run in queued:
         bench.confirm(run, 2, "tool-call")
@@ -94,8 +95,16 @@ def test_a_confirmed_attribution_is_offered_at_the_matching_step_and_not_stamped
     night(bench)
     offer = bench.get("clusters/membership/?run=long")["offer"]
     assert (offer["run"], offer["step"], offer["category"]) == ("short", 5, "process")
+    assert 'data-go="5" data-category="process"' in bench.page("run", bench.run_pk("long"))
     assert bench.project.attributions.count() == 1
     assert clusters(bench)[0]["category"] == "process"
+
+
+def test_a_run_known_only_by_events_is_offered_its_own_model_call(bench):
+    bench.send(event("a", "quota spent", step=2), event("b", "quota spent", step=7))
+    night(bench)
+    bench.confirm("a", 2, "tool-call")
+    assert bench.get("clusters/membership/?run=b")["offer"]["step"] == 7
 
 
 def test_a_review_that_finds_another_first_error_moves_the_run_until_it_is_undone(bench):
