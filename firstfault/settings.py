@@ -8,6 +8,7 @@ import django_stubs_ext
 import environ
 
 from firstfault.home import home_folder, stored_secret_key
+from firstfault.operations import variables
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -15,11 +16,11 @@ PACKAGE = Path(__file__).resolve().parent
 
 FIRSTFAULT_HOME = home_folder()
 # Where people reach the workbench, when that is not this machine's loopback address.
-FIRSTFAULT_URL = env.str("FIRSTFAULT_URL", default="").rstrip("/")
-FIRSTFAULT_MAX_BODY_BYTES = env.int("FIRSTFAULT_MAX_BODY_MB", default=256) * 2**20
+FIRSTFAULT_URL = variables.origin("FIRSTFAULT_URL")
+FIRSTFAULT_MAX_BODY_BYTES = variables.number("FIRSTFAULT_MAX_BODY_MB", default=256) * 2**20
 FIRSTFAULT_MAX_SPAN_BATCH_BYTES = min(64 * 2**20, FIRSTFAULT_MAX_BODY_BYTES)
-FIRSTFAULT_REQUESTS_PER_MINUTE = env.int("FIRSTFAULT_REQUESTS_PER_MINUTE", default=30_000)
-FIRSTFAULT_NIGHTLY_HOUR = env.int("FIRSTFAULT_NIGHTLY_HOUR", default=2)
+FIRSTFAULT_REQUESTS_PER_MINUTE = variables.number("FIRSTFAULT_REQUESTS_PER_MINUTE", default=30_000)
+FIRSTFAULT_NIGHTLY_HOUR = variables.number("FIRSTFAULT_NIGHTLY_HOUR", default=2, least=0, most=23)
 # Lets Prometheus read every project's metrics.
 FIRSTFAULT_METRICS_TOKEN = env.str("FIRSTFAULT_METRICS_TOKEN", default="")
 REDIS_URL = env.str("REDIS_URL", default="")
@@ -67,6 +68,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular",
     "firstfault",
     "firstfault.operations",
     "workspace",
@@ -121,7 +123,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 # Served from the installed packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
-TIME_ZONE = env.str("FIRSTFAULT_TIME_ZONE", default="UTC")
+TIME_ZONE = variables.time_zone("FIRSTFAULT_TIME_ZONE")
 DATETIME_FORMAT = "Y-m-d H:i"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000

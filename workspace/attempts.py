@@ -58,7 +58,7 @@ def remember_browser(response: HttpResponse, user: User) -> None:
 
 @contextmanager
 def attempt(*allowances: Allowance) -> Iterator[None]:
-    """Counted beforehand, so that guesses sent together cannot pass the limit, and given back unless the body raises."""
+    """Counted first, so that guesses sent together cannot pass the limit, and given back unless the body raises."""
     now = timezone.now()
     AttemptCount.objects.filter(until__lte=now).delete()
     with transaction.atomic():

@@ -60,7 +60,7 @@ class NewAccountForm(NewPasswordForm):
 
     def clean_username(self) -> str:
         self.user.username = self.cleaned_data["username"]
-        return self.user.username
+        return str(self.user.username)
 
 
 class ProjectForm(forms.Form):

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-site: list[URLPattern] = []
+from firstfault.operations import views
+
+site = [
+    path("readyz", views.readiness),
+    path("metrics", views.metrics),
+]

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -33,8 +34,10 @@ class ProjectApi(GenericAPIView[Any]):
         return dict(serializer.validated_data)
 
     def get_queryset(self) -> Any:
-        rows = super().get_queryset()
-        return rows.none() if getattr(self, "swagger_fake_view", False) else rows.filter(project=self.project)
+        # The schema generator has no token, and asks even the views that list no model.
+        if getattr(self, "swagger_fake_view", False):
+            return QuerySet() if self.queryset is None else super().get_queryset().none()
+        return super().get_queryset().filter(project=self.project)
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.cache import cache
+from django.http import HttpRequest
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 
+def bearer_secret(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
 class BearerToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
-        scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer":
+        if (secret := bearer_secret(request)) is None:
             return None
-        if token := find_token(secret.strip()):
+        if token := find_token(secret):
             return token.user, token
         raise exceptions.AuthenticationFailed("The token is unknown or revoked. `firstfault token create` makes one.")
 

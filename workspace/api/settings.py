@@ -16,7 +16,7 @@ from workspace.models import ApiToken, AuditEntry, Invitation, Membership
 from workspace.permissions import DEFAULT_SCOPES, Permission
 
 
-class MemberSerializer(serializers.ModelSerializer[Membership]):
+class ProjectMemberSerializer(serializers.ModelSerializer[Membership]):
     username = serializers.CharField(source="user.username", read_only=True)
 
     class Meta:
@@ -66,7 +66,7 @@ class AdminApi(ProjectApi):
 
 class MemberApi(AdminApi):
     queryset = Membership.objects.select_related("user")
-    serializer_class = MemberSerializer
+    serializer_class = ProjectMemberSerializer
 
 
 class Members(MemberApi, ListAPIView[Membership]):
@@ -77,7 +77,7 @@ class OneMember(MemberApi, RetrieveDestroyAPIView[Membership]):
     def put(self, request: Request, pk: int) -> Response:
         member = self.get_object()
         members.change_role(member, self.valid_data()["role"], self.user)
-        return Response(MemberSerializer(member).data)
+        return Response(ProjectMemberSerializer(member).data)
 
     def perform_destroy(self, instance: Membership) -> None:
         members.remove(instance, self.user)
