@@ -12,9 +12,11 @@ from firstfault.overview.validating import checked
 from workspace.api.base import ProjectApi
 from workspace.api.paging import NumberedPages
 
+REPORT_SCHEMA = resolve_type_hint(Report)  # type: ignore[no-untyped-call]
+
 
 class Overview(ProjectApi):
-    @extend_schema(parameters=[OverviewQuery], responses=resolve_type_hint(Report))  # type: ignore[no-untyped-call]
+    @extend_schema(parameters=[OverviewQuery], responses={200: REPORT_SCHEMA})
     def get(self, request: Request) -> Response:
         """Each figure has a `query`, for which `overview/runs/` lists its runs."""
         return Response(report(self.project, **checked(OverviewQuery, request.query_params)))

@@ -7,6 +7,7 @@ from firstfault.overview.topics import BANDS, UNKNOWN
 from firstfault.overview.totals import Figure, Totals, figure
 
 KNOWN = "known"
+FEWEST_BANDS = 7
 
 
 class Band(Figure):
@@ -29,10 +30,16 @@ def band_edges(topic: str, band: int) -> tuple[float, float | None]:
     return edges[band], edges[band + 1] if band + 1 < len(edges) else None
 
 
+def _with_margins(topic: str, first: int, last: int) -> range:
+    """Empty bands on both sides of a narrow spread give its histogram a scale."""
+    margin = max(0, FEWEST_BANDS - (last - first)) // 2
+    return range(max(first - margin, 0), min(last + margin + 1, len(BANDS[topic])))
+
+
 def measure(totals: Totals, topic: str) -> Measure:
     found = {int(band): sums for (band,), sums in totals.of(topic).items() if band != UNKNOWN}
     bands: list[Band] = []
-    for band in range(min(found, default=0), max(found, default=-1) + 1):
+    for band in _with_margins(topic, min(found), max(found)) if found else ():
         at_least, below = band_edges(topic, band)
         bands.append({**totals.figure(topic, str(band)), "at_least": at_least, "below": below})
     runs, total = sum(sums.runs for sums in found.values()), sum(sums.amount for sums in found.values())

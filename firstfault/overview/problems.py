@@ -3,7 +3,6 @@
 from typing import Any, TypedDict
 
 from attribution.event_findings import OTHER_KIND, PROBLEM_KINDS
-from firstfault.overview.rates import ROWS_SHOWN
 from firstfault.overview.topics import PROBLEM, REQUEST
 from firstfault.overview.totals import Figure, Totals, per_hundred
 
@@ -30,6 +29,7 @@ class KindRate(EventRate):
 
 class CodeRate(EventRate):
     kind: str
+    fixed_in: str
     models: list[EventRate]
 
 
@@ -50,7 +50,7 @@ def event_rate(name: str, events: Logged, requests: Logged) -> EventRate:
     return {"name": name, "events": events, "requests": requests, "per_hundred": rate}
 
 
-def problems(totals: Totals) -> Problems:
+def problems(totals: Totals, limit: int) -> Problems:
     requests = logged(totals, "requests", REQUEST)
     codes, codes_by_model = totals.largest("code"), totals.largest("code-model")
 
@@ -65,14 +65,15 @@ def problems(totals: Totals) -> Problems:
     def of_code(kind: str, code: str) -> CodeRate:
         models = [key for key in codes_by_model if key[1:3] == (kind, code)][:MODELS_OF_A_CODE]
         rate = event_rate(code, logged(totals, "code", PROBLEM, kind, code), requests)
-        return {**rate, "kind": kind, "models": [of_model("code-model", *key) for key in models]}
+        fixed_in = PROBLEM_KINDS.get(kind, OTHER_KIND).fixed_in
+        return {**rate, "kind": kind, "fixed_in": fixed_in, "models": [of_model("code-model", *key) for key in models]}
 
     # A model with requests and no problem is what the others are compared with.
     models = dict.fromkeys(key[1] for topic in ("problems-model", "requests-model") for key in totals.largest(topic))
     return {
         "overall": event_rate("", logged(totals, "problems", PROBLEM), requests),
-        "kinds": [of_kind(kind) for _, kind in totals.largest("kind")[:ROWS_SHOWN]],
-        "codes": [of_code(kind, code) for _, kind, code in codes[:ROWS_SHOWN]],
-        "codes_left_out": len(codes[ROWS_SHOWN:]),
-        "models": [of_model("problems-model", PROBLEM, model) for model in list(models)[:ROWS_SHOWN]],
+        "kinds": [of_kind(kind) for _, kind in totals.largest("kind")[:limit]],
+        "codes": [of_code(kind, code) for _, kind, code in codes[:limit]],
+        "codes_left_out": len(codes[limit:]),
+        "models": [of_model("problems-model", PROBLEM, model) for model in list(models)[:limit]],
     }

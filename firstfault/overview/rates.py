@@ -11,7 +11,6 @@ from firstfault.overview.totals import Figure, Totals, figure, per_hundred
 
 KNOWN = ("failed", "succeeded")
 NOT_KNOWN = ("suspect", "unknown")
-ROWS_SHOWN = 12
 MOST_COLUMNS = 45
 
 
@@ -52,12 +51,12 @@ def overall(totals: Totals) -> Rate:
     return _rate(totals.period, "", {result: sums.runs for (result,), sums in totals.of("result").items()})
 
 
-def breakdown(totals: Totals, topic: str) -> Breakdown:
+def breakdown(totals: Totals, topic: str, limit: int) -> Breakdown:
     """Those with the most failures, and then the busiest."""
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for (name, result), sums in totals.of(topic).items():
         groups[name][result] = sums.runs
-    names = sorted(groups, key=lambda name: (-groups[name]["failed"], -groups[name].total(), name))[:ROWS_SHOWN]
+    names = sorted(groups, key=lambda name: (-groups[name]["failed"], -groups[name].total(), name))[:limit]
     rows = [_rate(totals.period, name, groups[name], **{topic: name}) for name in names]
     return {"by": topic, "rows": rows, "rows_left_out": len(groups) - len(rows)}
 

@@ -8,7 +8,6 @@ import msgspec
 from django.db.models import Min
 
 from firstfault.overview.problems import EventRate, event_rate, logged
-from firstfault.overview.rates import ROWS_SHOWN
 from firstfault.overview.topics import PROBLEM, REQUEST
 from firstfault.overview.totals import Totals
 from workspace.models import Project
@@ -34,12 +33,11 @@ class Release(TypedDict):
     codes_left_out: int
 
 
-def release(project: Project, totals: Totals, before: str = "", after: str = "") -> Release:
+def release(project: Project, totals: Totals, limit: int, before: str, after: str) -> Release:
     """By default, the latest version with completed requests in the period, against the one before it."""
     versions = _in_order_of_release(project, {version for _, version in totals.of("requests-version") if version})
-    after = after if after in versions else "".join(versions[-1:])
-    if before not in versions or before == after:
-        before = "".join(versions[: versions.index(after)][-1:]) if after else ""
+    if before == after or not {before, after} <= set(versions):
+        before, after = _latest_pair(versions)
     seen = (key[1:3] for key in totals.largest("code-version") if before and key[3] in (before, after))
     codes = list(dict.fromkeys(seen))
     changes = {code: _change(totals, code, before, after, FALSE_CHANGE / len(codes)) for code in codes}
@@ -51,7 +49,7 @@ def release(project: Project, totals: Totals, before: str = "", after: str = "")
             "after": _rate(totals, code, after),
             "change": changes[code],
         }
-        for code in sorted(codes, key=lambda code: changes[code] == "unclear")[:ROWS_SHOWN]
+        for code in sorted(codes, key=lambda code: changes[code] == "unclear")[:limit]
     ]
     return {
         "versions": versions,
@@ -60,6 +58,15 @@ def release(project: Project, totals: Totals, before: str = "", after: str = "")
         "codes": rows,
         "codes_left_out": len(codes) - len(rows),
     }
+
+
+def _latest_pair(versions: list[str]) -> tuple[str, str]:
+    """A project may hold several agents. Versions whose names differ only in their numbers are taken for one's."""
+    latest: dict[str, str] = {}
+    for version in reversed(versions):
+        if (later := latest.setdefault(re.sub(r"[\d.]+", "", version), version)) != version:
+            return version, later
+    return (versions[-2], versions[-1]) if len(versions) > 1 else ("", "")
 
 
 def _in_order_of_release(project: Project, versions: set[str]) -> list[str]:

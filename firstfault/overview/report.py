@@ -19,13 +19,14 @@ from workspace.models import Project
 
 # Counting the runs that are still on their way stops here.
 WAITING_LIMIT = 10_000
-UNCOVERED_SHOWN = 8
+ROWS_SHOWN, MOST_ROWS = 12, 200
 
 
 class OverviewQuery(serializers.Serializer[Any]):
     period = serializers.ChoiceField(list(periods.PRESETS), required=False, help_text="Days, up to the latest run.")
     since = DayField(required=False)
     until = DayField(required=False)
+    rows = serializers.IntegerField(min_value=1, max_value=MOST_ROWS, required=False, help_text="For each table.")
     before = serializers.CharField(required=False, help_text="The version to compare problem codes with.")
     after = serializers.CharField(required=False, help_text="The version whose problem codes are compared.")
 
@@ -64,7 +65,7 @@ class Report(TypedDict):
     latency_ms: Measure
 
 
-def report(project: Project, before: str = "", after: str = "", **days_wanted: Any) -> Report:
+def report(project: Project, rows: int = ROWS_SHOWN, before: str = "", after: str = "", **days_wanted: Any) -> Report:
     """The arguments have passed `OverviewQuery`."""
     days = results_by_day(project)
     period = periods.choose({day: sum(results.values()) for day, results in days.items()}, **days_wanted)
@@ -75,13 +76,13 @@ def report(project: Project, before: str = "", after: str = "", **days_wanted: A
         "period": period.preset,
         "waiting": waiting_runs(project),
         "attention": [_row(cluster) for cluster in trends.needing_attention(project)],
-        "uncovered": [_row(cluster) for cluster in trends.largest_uncovered(project, UNCOVERED_SHOWN)],
+        "uncovered": [_row(cluster) for cluster in trends.largest_uncovered(project)],
         "overall": rates.overall(totals),
         "over_time": rates.over_time(period, days),
         "categories": rates.by_category(totals),
-        "breakdowns": [rates.breakdown(totals, topic) for topic in ("version", "family", "model")],
-        "problems": problems(totals),
-        "release": release(project, totals, before, after),
+        "breakdowns": [rates.breakdown(totals, topic, rows) for topic in ("family", "version", "model")],
+        "problems": problems(totals, rows),
+        "release": release(project, totals, rows, before, after),
         "blockers": [{**totals.figure("blocker", *key), "stage": key[0]} for key in totals.largest("blocker")],
         "cost_usd": measure(totals, "cost"),
         "latency_ms": measure(totals, "latency"),

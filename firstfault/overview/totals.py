@@ -30,7 +30,8 @@ class Sums(NamedTuple):
 
 
 def figure(period: Period, runs: int, **filters: Any) -> Figure:
-    return {"runs": runs, "query": urlencode({"since": period.since, "until": period.until, **filters}, doseq=True)}
+    query = f"since={period.since}&until={period.until}&{urlencode(filters, doseq=True)}"
+    return {"runs": runs, "query": query.removesuffix("&")}
 
 
 def per_hundred(part: float, whole: float) -> float | None:

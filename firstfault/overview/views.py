@@ -14,7 +14,7 @@ from firstfault.overview import charts
 from firstfault.overview.listing import MEASURES, FigureFilters, runs_behind
 from firstfault.overview.measures import Measure, band_edges
 from firstfault.overview.periods import PRESETS
-from firstfault.overview.report import WAITING_LIMIT, ClusterRow, OverviewQuery, Report, report
+from firstfault.overview.report import MOST_ROWS, WAITING_LIMIT, ClusterRow, OverviewQuery, Report, report
 from firstfault.overview.validating import checked
 from firstfault.templatetags.display import dollars, duration
 from workspace.access import ProjectRequest, project_page
@@ -38,6 +38,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
     context = {
         "report": found,
         "problem": problem,
+        "most_rows": MOST_ROWS,
         "presets": PRESETS,
         "list": reverse("overview-runs", args=[project.slug]),
         "queued": f"{queued:,}{'+' * (queued == QUEUE_COUNT_LIMIT)}",

@@ -188,11 +188,12 @@ def test_a_code_is_said_to_have_moved_only_when_the_counts_show_it(bench):
         for version, runs in zip(("1.9", "1.10"), counts, strict=True):
             records += [problem(f"{version}-{n}", code, version=version) for n in range(runs)]
     records += [problem("1.9-0", "ONE_STUCK_RUN", version="1.9", step=step) for step in range(40)]
-    bench.send(*records)
+    bench.send(*records, completed("another-agent", "2026-03-11T12:00:00Z", version="coder-3"))
     release = overview(bench)["release"]
     assert (release["before"], release["after"]) == ("1.9", "1.10")
     changes = {row["code"]: row["change"] for row in release["codes"]}
     assert changes == {"FIXED": "fell", "WORSE": "rose", "FEW": "unclear", "ONE_STUCK_RUN": "unclear"}
+    assert overview(bench, "rows=3")["release"]["codes_left_out"] == 1
     swapped = overview(bench, "before=1.10&after=1.9")["release"]["codes"]
     assert {row["code"]: row["change"] for row in swapped}["FIXED"] == "rose"
 
