@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from attribution.actions.checks import CheckKind, verdict
-from attribution.actions.file_tools import file_tool_state, read_file_tool
+from attribution.actions.file_tools import file_tool_state, read_file_tool, read_move
 from attribution.actions.meanings import Meaning, meaning_of
 from attribution.actions.model import Action, BusinessCall, Check, State
 from attribution.actions.recording import Recorder
@@ -14,10 +14,12 @@ from attribution.actions.shell.output import read_output
 from attribution.actions.shell.session import Shell
 from attribution.actions.windowed_editor import read_windowed
 from attribution.rule_settings import RuleSettings
-from ingest.trajectory import PERSON, Call, Run
+from ingest.building import REWOUND_THREAD
+from ingest.trajectory import MAIN_THREAD, PERSON, Call, Run
 
 A = TypeVar("A", bound=Action)
 
+REWOUND = REWOUND_THREAD.format(step="")
 FILE_EFFECTS = ("read-file", "edit-file", "write-file", "delete-file", "search")
 
 
@@ -40,7 +42,13 @@ def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | N
     """From step `assume_applied_from` on, an edit with no result counts as applied, as the grader needs."""
     shell = Shell(recorder := Recorder())
     states: dict[int, State] = {}
+    rewound_from = 0
     for number, step in run.numbered():
+        if step.thread != MAIN_THREAD:
+            rewound_from = rewound_from or (number if step.thread.startswith(REWOUND) else 0)
+        elif rewound_from:
+            recorder.files.rewind(rewound_from, number)
+            rewound_from = 0
         if (call := step.call) is None:
             continue
         if step.actor == PERSON:
@@ -50,6 +58,9 @@ def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | N
         is_assumed = call.result is None and assume_applied_from is not None and number >= assume_applied_from
         states[number] = _read_call(call, meaning_of(call, settings), shell, is_assumed)
         recorder.files.note_output(call.result or "")
+    if rewound_from:
+        recorder.files.rewind(rewound_from, len(run.steps))
+    recorder.files.drop_stashes()
     return Activity(run, settings, recorder.actions, states)
 
 
@@ -75,6 +86,8 @@ def _read_call(call: Call, meaning: Meaning, shell: Shell, is_assumed: bool) -> 
     state = result_state(call, writes=effect in ("write", "unknown"))
     if effect == "read" or effect == "write" or effect == "unknown":
         recorder.actions.append(BusinessCall(step=recorder.step, state=state, tool=call.name, effect=effect))
+        recorder.state = "success" if is_assumed else state
+        read_move(call, meaning, recorder)
     return state
 
 

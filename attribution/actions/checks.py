@@ -14,7 +14,7 @@ PROGRAMS: dict[CheckKind, str] = {
     "build": "tsc javac rustc gcc g++ clang cc cmake ninja webpack rollup esbuild py_compile compileall build "
     "sphinx-build",
     "lint": "ruff flake8 pylint mypy pyright pyflakes pycodestyle black isort eslint prettier biome golangci-lint "
-    "staticcheck pre-commit shellcheck checkstyle",
+    "staticcheck pre-commit shellcheck checkstyle ty basedpyright pyrefly pyre oxlint stylelint rubocop",
 }
 KINDS = {program: kind for kind, programs in PROGRAMS.items() for program in programs.split()}
 # Programs whose arguments say what they do, with what they do when given none.

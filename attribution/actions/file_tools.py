@@ -6,6 +6,7 @@ from attribution.actions.known_text import LINE_NUMBER
 from attribution.actions.meanings import Meaning, by_role, name_words
 from attribution.actions.model import Search, State
 from attribution.actions.patches import read_patch
+from attribution.actions.paths import is_code
 from attribution.actions.recording import Recorder
 from attribution.actions.results import OPENING, json_object, result_state
 from attribution.actions.substitution import LONGEST_TEXT
@@ -28,6 +29,7 @@ VIEW_CUT = re.compile(r"truncated(?!\": ?false)|<response clipped>|more lines (?
 HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
 HIT_HEADING = re.compile(r"(?:File: |# )?([\w./@-]{1,300}\.[a-z]\w{0,9}):?$")
 HEADED_HIT = re.compile(r"\s*(?:L|Line )?\d{1,7}(?::| \|) ?(.*)")
+MOVING_WORDS = frozenset({"move", "mv", "rename", "copy"})
 MOST_HITS = 200
 HITS_READ = 50_000
 LONGEST_HIT = 300
@@ -67,6 +69,14 @@ def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
         recorder.write(path, meaning.text("content"), is_new=is_new)
     else:
         _edit(path, call, meaning, recorder)
+
+
+def read_move(call: Call, meaning: Meaning, recorder: Recorder) -> None:
+    """A tool that moves, renames or copies a file."""
+    words = name_words(call.name)
+    source, target = meaning.text("source") or meaning.text("path"), meaning.text("destination")
+    if source and target and not MOVING_WORDS.isdisjoint(words) and ("file" in words or is_code(source)):
+        recorder.copy(source, target, move="copy" not in words)
 
 
 def record_search(pattern: str, output: str, only_path: str | None, recorder: Recorder) -> None:

@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import accumulate
@@ -33,6 +35,8 @@ class File:
     history: list[tuple[Change, KnownText]] = field(default_factory=list)
     # For a backup: the file that it copies, and how many changes that had by then.
     copy_of: "tuple[File, int] | None" = None
+    # For a filter's output: the file that was filtered, and how to record the same edit at a path.
+    draft_of: "tuple[File, Callable[[str], None]] | None" = None
 
     def disown(self) -> None:
         self.own = False
@@ -47,6 +51,15 @@ class File:
             self.text, self.history, self.exists = undone[0][1], self.history[:keep], True
 
 
+@dataclass
+class Stash:
+    step: int
+    # A file is put back only when the run next touches it: most stashes are popped before that.
+    waiting: dict[File, None]
+    # The others, as they were when stashed.
+    taken: list[tuple[File, list[tuple[Change, KnownText]], KnownText]] = field(default_factory=list)
+
+
 class Files:
     def __init__(self) -> None:
         self.folder = ""
@@ -54,6 +67,7 @@ class Files:
         self.changed: dict[File, None] = {}
         # Files whose whole text has shown since something last changed files without naming them.
         self.shown: dict[File, None] = {}
+        self._stashes: list[Stash] = []
         self._folders: set[str] = set()
         self._own_folders: set[str] = set()
         self._by_path: dict[str, File] = {}
@@ -80,7 +94,52 @@ class Files:
                 self._folders.update(folders)
                 namesakes.append(file := File(path, own=not self._own_folders.isdisjoint(folders)))
             self._by_path[path] = file
+        if self._stashes and file in self._stashes[-1].waiting:
+            self._take(file)
         return file
+
+    def stash(self, step: int, paths: list[str]) -> None:
+        self._take_all()
+        if paths:
+            waiting = {file: self.changed.pop(file, None) for path in paths for file in self.changed_under(path)}
+        else:
+            waiting, self.changed = self.changed, {}
+        self._stashes.append(Stash(step, waiting))
+
+    def unstash(self) -> None:
+        if self._stashes:
+            stash = self._stashes.pop()
+            stash.waiting.update(self.changed)
+            self.changed = stash.waiting
+            for file, history, text in stash.taken:
+                file.history, file.text, self.changed[file] = history, text, None
+
+    def drop_stashes(self) -> None:
+        """What is still stashed when the run ends was reverted."""
+        self._take_all()
+        for stash in self._stashes:
+            for change, _ in (entry for _, history, _ in stash.taken for entry in history):
+                change.reverted, change.reverted_at = True, stash.step
+
+    def rewind(self, first: int, step: int) -> None:
+        """Take back, at `step`, the uncommitted changes from step `first` on."""
+        for file in self.changed:
+            if file.history and file.history[-1][0].step >= first:
+                file.undo(step, keep=bisect_left(file.history, first, key=lambda entry: entry[0].step))
+
+    def _take_all(self) -> None:
+        for file in list(self._stashes[-1].waiting) if self._stashes else ():
+            self._take(file)
+
+    def _take(self, file: File) -> None:
+        stash = self._stashes[-1]
+        del stash.waiting[file]
+        # Git leaves a file alone that it does not track.
+        if file.own or not file.history:
+            self.changed[file] = None
+        else:
+            stash.taken.append((file, file.history, file.text))
+            file.text, file.history, file.exists = file.history[0][1], [], True
 
     def known_as(self, spelled: str) -> str:
         """The path that actions use for a file that a search has just shown."""

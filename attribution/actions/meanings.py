@@ -24,6 +24,18 @@ ARGUMENT_NAMES = {
     "pattern": ("pattern", "regex", "query", "searchterm", "substringpattern"),
     "folder": ("workdir", "cwd", "workingdirectory", "directory", "dirpath"),
     "line": ("offset", "startline", "startlineoneindexed", "viewrange", "line"),
+    "source": ("source", "sourcepath", "src", "oldpath", "oldname", "from", "frompath"),
+    "destination": (
+        "destination",
+        "destinationpath",
+        "dest",
+        "dst",
+        "newpath",
+        "newname",
+        "targetpath",
+        "to",
+        "topath",
+    ),
     "everywhere": ("replaceall",),
     "insert_at": ("insertline",),
     "limit": ("limit", "endline", "endlineoneindexedinclusive", "head", "tail"),
@@ -84,9 +96,14 @@ WRITE_WORDS = (
 WRITE_VERBS = frozenset(WRITE_WORDS.split())
 CHINESE_VERBS = re.compile(
     r"(?P<read>查|搜索|获取|读取|检索|列出|计算)"
-    r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入)"
+    r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入|值机|签到)"
 )
 HANDOVER = re.compile(r"human|hand ?(?:off|over)|escalat|transfer (?:back )?to (?!account|bank|card|saving)|人工")
+# `check_in` and `checkout_cart` act; `check_in_time` and `check_in_stock` only look.
+CHECKING_IN = re.compile(
+    r"(?:(?:online|hotel|flight|guest|self|do|perform|complete) )?check ?(?:in|out)"
+    r"(?! (?:stock|of|status|times?|dates?|details|info|policy|history|eligibility|options|window)\b)(?: \w+)*"
+)
 HTTP_READS = ("GET", "HEAD", "OPTIONS")
 SQL_WRITE = re.compile(r"\s*(?:insert|update|delete|drop|alter|create|truncate)\b", re.IGNORECASE)
 NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -180,6 +197,8 @@ def _business_effect(name: str, arguments: dict[str, Any]) -> Literal["read", "w
         return "read"
     if words and words[-1] in ("status", "details", "info", "policy") and words[0] in ("refund", "issue", "return"):
         return "read"
+    if CHECKING_IN.fullmatch(" ".join(words)):
+        return "write"
     for word in words:
         if word in READ_VERBS or word in WRITE_VERBS:
             return "read" if word in READ_VERBS else "write"

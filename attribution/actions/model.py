@@ -58,6 +58,8 @@ class Check(Action, kw_only=True):
     command: str
     # The line of output that gives the verdict.
     verdict: str = ""
+    # The script also edited or deleted a file that the agent did not make, so it may have checked nothing.
+    changes_files: bool = False
 
 
 class VersionControl(Action, kw_only=True):

@@ -118,7 +118,9 @@ class Recorder:
             if self.applies:
                 target.undo(self.step, keep=source.copy_of[1])
             return
-        if self.files.existed(target) and (not target.own or source.own):
+        if source.draft_of and source.draft_of[0] is target:
+            source.draft_of[1](target_path)
+        elif self.files.existed(target) and (not target.own or source.own):
             self.write(target_path, source.text.whole, recipe=f"{'mv' if move else 'cp'} {source_path} {target_path}")
         elif self.applies:
             target.exists, target.own, target.text = True, source.own or not move, source.text.copy()
@@ -163,7 +165,7 @@ class Recorder:
         if not self.applies:
             return
         file.history.append((edit, file.text))
-        self.files.changed[file], file.exists = None, True
+        self.files.changed[file], file.exists, file.draft_of = None, True, None
         if not file.own and (keep := _undone_from(file.history, known)) is not None:
             # The edit and its undoing cancel out, so neither stands.
             file.undo(self.step, keep)

@@ -64,6 +64,27 @@ REFUSAL_TEXT = re.compile(
     r"|抱歉|[^\n，。,:：]{0,10}(?:被驳回|余额不足|库存不足|未成功|未发送|不允许|不支持|无法)",
     re.IGNORECASE,
 )
+LONGEST_OBSTACLE = 200
+OBSTACLE = re.compile(
+    r"(?:[\w#'$.-]+ ){0,5}?(?:(?P<state>expired|locked(?<=is locked)|suspended(?<=is suspended)|closed(?<=is closed))"
+    r"(?:[.,;:!]|$| on | at )|out of stock|sold out|fully booked|is full\b"
+    r"|not (?:enough|available|valid|possible|supported)"
+    r"|no longer (?:valid|available)|(?:is|are) (?:required|missing|invalid)(?:[.!]|$)|too late"
+    r"|(?:limit|quota) (?:\w+ ){0,2}(?:exceeded|reached)|exceeds (?:\w+ ){0,3}(?:limit|balance|maximum)"
+    r"|already (?:been )?(?:used|redeemed|taken|exists|shipped|in use))"
+    r"|no (?:\w+ ){1,3}(?:available|left)|missing (?:required|param|field|arg)"
+    r"|[^\n，。,:：]{0,14}(?:已过期|已失效|已售罄|已满|无效|缺货|已被(?:使用|占用)|超[出过].{0,6}(?:限额|上限|额度)|不能为空)"
+)
+DONE_TEXT = re.compile(
+    r"success|^(?:[a-z]+ed|sent|set|ok|done)\b(?<!expired)"
+    r"|\b(?:created|sent|saved|updated|placed|confirmed|marked|set to)\b"
+    r"|成功|已(?:将|标记|更新|删除|创建|发送|设)",
+    re.IGNORECASE,
+)
+ASKS_FOR_STATE = re.compile(r"status|state|progress|poll|状态|进度", re.IGNORECASE)
+RECORD_STATE = re.compile(
+    r"(?:\w*[_ ])?(?:failed|failure|errored|blocked|denied|approval|review)|.{0,4}(?:失败|待审.)", re.I
+)
 BLOCKED_TEXT = re.compile(
     r"\W{0,4}(?:error\W{1,3})?(?:blocked|denied|forbidden|unauthori[sz]ed|rejected\b|40[13] "
     r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
@@ -90,9 +111,36 @@ def result_state(call: Call, *, writes: bool) -> State:
     if call.state in ("partial", "blocked"):
         return call.state
     told = "unknown" if call.result is None else text_state(call.result, writes=writes)
+    if told == "success" and writes and _met_obstacle(call):
+        told = "failed"
+    elif told in ("failed", "blocked") and not writes and _reports_on_a_record(call):
+        told = "success"
     if call.state == "failed" or call.exit_code:
         return "blocked" if told == "blocked" else "failed"
     return told if told != "unknown" else call.state or "unknown"
+
+
+def _met_obstacle(call: Call) -> bool:
+    """Whether a write's whole answer is a reason why it could not be done."""
+    if len(text := (call.result or "").strip()) > LONGEST_OBSTACLE:
+        return False
+    if (fields := json_object(text)) is not None:
+        if any(fields.get(flag) for flag in (*SUCCESS_FLAGS, *WRITE_FLAGS)) or any(map(IDENTITY_KEY.search, fields)):
+            return False
+        text = next((said for key in (*STATUS_KEYS, "message", "msg") if isinstance(said := fields.get(key), str)), "")
+    found = OBSTACLE.match(text.strip('"').replace("_", " ").lower())
+    # "Coupon expired" is just what `expire_coupon` set out to do.
+    return bool(
+        found and not DONE_TEXT.search(text) and not (found["state"] and found["state"][:4] in call.name.lower())
+    )
+
+
+def _reports_on_a_record(call: Call) -> bool:
+    """Whether a look-up's bad news is the state of what it looked up."""
+    fields = json_object(call.result or "") or {}
+    keys = STATUS_KEYS if ASKS_FOR_STATE.search(call.name) else ("state",)
+    is_state = any(isinstance(value := fields.get(key), str) and RECORD_STATE.fullmatch(value) for key in keys)
+    return is_state and not any(fields.get(flag) is False for flag in SUCCESS_FLAGS)
 
 
 def has_timed_out(call: Call) -> bool:

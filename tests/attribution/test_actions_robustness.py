@@ -20,6 +20,7 @@ SHELL_PIECES = st.sampled_from(
         *("python -c ", "patch ", "find ", "-exec ", "pytest ", "tee ", "printf ", "grep ", "xargs ", "bash -c "),
         *("s/", "1,", "2d", "0a", "$", "/", "\\", "'", '"', "<<EOF\n", "\nEOF\n", "&&", "||", "|", ";", ">", "<"),
         *("(", ")", "{", "}", "[", "*", " ", "\n", "x=", "for x in ", "do ", "done", "中", "-n ", "-m "),
+        *("awk ", "NR==2", "sub(", "print", "head ", "tail ", "-v ", "sponge ", "t ", "npm pkg set "),
     ]
 )
 JSON = st.recursive(
@@ -28,7 +29,8 @@ JSON = st.recursive(
     max_leaves=4,
 )
 KEYS = st.sampled_from(["command", "path", "content", "old_str", "new_str", "edits", "patch", "insert_line", "todos"])
-LINES = st.lists(st.text("ab =(.[*$\\'\"中", max_size=8), min_size=1, max_size=6)
+NEAR_DELIMITERS = st.sampled_from(["    EOF = 1", "\tEOF", "EOF_MARK = 2"])
+LINES = st.lists(st.text("ab =(.[*$\\'\"中", max_size=8) | NEAR_DELIMITERS, min_size=1, max_size=6)
 
 
 def screened(run):
@@ -90,6 +92,9 @@ HEAVY_RUNS = {
             ("send", {}),
         )
         for text in ("a", " \n")
+    ],
+    "many stashes": lambda: [
+        bash(f"sed -i s/a/b/ m{n}.py; sed -i s/v{n}/w/ b.py; git stash; cat b.py; git stash pop") for n in range(3000)
     ],
     "slow pattern": lambda: [bash("cat a.py", "a" * 5000 + "!\n"), bash("sed -E -i 's/(a+)+$/b/' a.py")],
     "growing text": lambda: [bash("cat a.py", "aaaa\n"), *[bash(f"sed -i 's/a/{'a' * 99}/g' a.py")] * 20],

@@ -5,23 +5,28 @@ import re
 from attribution.actions.known_text import KnownText
 from attribution.actions.patches import read_patch
 from attribution.actions.recording import Recorder
-from attribution.actions.shell import sed
+from attribution.actions.shell import filters, sed
 from attribution.actions.shell.parsing import Simple, c_unescaped, operands, option
 from attribution.actions.substitution import LONGEST_TEXT
 
 SOURCE_SUFFIX = re.compile(r"\.(?!(?:log|out|txt|tmp|diff|patch)$)\w+$")
 FORMATTERS = ("black", "isort", "autopep8", "yapf", "rustfmt")
 FIXING_WORDS = frozenset({"--fix", "--write", "fmt", "format", "--updateSnapshot", "--snapshot-update"})
+TAKES_FILES = ("sed", "gsed", "perl", "rm")
 MOST_PARTS = 200
 
 
-def record_change(command: Simple, given: str | None, complaints: str, recorder: Recorder) -> bool:
-    """Record a command that changes files, and say whether it was one. `given` is its standard input."""
-    program, words, found_in = _inner_command(command)
+def record_change(
+    command: Simple, feeder: Simple | None, given: str | None, complaints: str, recorder: Recorder
+) -> bool:
+    """Record a command that changes files, and say whether it was one. `feeder` pipes `given` to it."""
+    program, words, found_in = _inner_command(command, feeder)
     if program in ("sed", "gsed", "perl") and sed.edits_in_place(words):
         sed.read_in_place(words, given, found_in, recorder)
+    elif filters.edits_in_place(command):
+        filters.read_in_place(command, recorder)
     elif program in ("rm", "unlink"):
-        _remove(operands(words), complaints, recorder)
+        _remove(operands(words) or ([] if found_in == "*" else [found_in]), complaints, recorder)
     elif program in ("cp", "mv"):
         _copy(operands(words), recorder, move=program == "mv")
     elif program in ("patch", "apply", "apply_patch"):
@@ -38,16 +43,31 @@ def record_change(command: Simple, given: str | None, complaints: str, recorder:
     return True
 
 
-def _inner_command(command: Simple) -> tuple[str, list[str], str]:
+def _inner_command(command: Simple, feeder: Simple | None) -> tuple[str, list[str], str]:
     """The program and words that do the work, and a glob for the files that are passed to them."""
     program, words = command.program, command.words
     if program == "git" and words[1:2] in (["rm"], ["mv"], ["apply"]) and "--cached" not in words:
         return words[1], words[1:], "*"
     if program == "find" and ("-exec" in words[:-1] or "-delete" in words):
-        found_in = f"{words[1]}/{option(words, '-name') or '*'}"
+        found_in = _listed(command)
         inner = ["rm"] if "-delete" in words else words[words.index("-exec") + 1 :]
         return inner[0], ["rm", found_in] if inner[0] == "rm" else inner, found_in
-    return program, words, "*"
+    return program, words, _listed(feeder) if feeder and program in TAKES_FILES else "*"
+
+
+def _listed(command: Simple) -> str:
+    """A glob for the files whose names a command prints."""
+    words = command.words
+    if command.program == "find" and words[1:]:
+        return f"{words[1]}/{option(words, '-name', '-iname') or '*'}"
+    given = operands(words, ("--include", "-g"))
+    if command.program in ("grep", "rg"):
+        included = next((word.partition("=")[2] for word in words if word.startswith("--include=")), None)
+        place = "".join(given[1:2]) or "."
+        return (
+            place if SOURCE_SUFFIX.search(place) else f"{place}/{included or option(words, '--include', '-g') or '*'}"
+        )
+    return given[-1] if given and "*" in given[-1] else "*"
 
 
 def printed(command: Simple, given: str | None, recorder: Recorder) -> str | None:
@@ -60,13 +80,14 @@ def printed(command: Simple, given: str | None, recorder: Recorder) -> str | Non
         form = c_unescaped(words[0])
         return "".join(form.replace("%s", word, 1) for word in words[1:MOST_PARTS]) if words[1:] else form
     if program == "cat" and words and words != ["-"]:
-        texts = [recorder.files.get(word).text.whole for word in words[:MOST_PARTS]]
+        known = {"-": given, "/dev/null": ""}
+        texts = [known[word] if word in known else recorder.files.get(word).text.whole for word in words[:MOST_PARTS]]
         return None if None in texts else "".join(text or "" for text in texts)
-    if program == "sed":
-        return sed.printed(command.words, given, recorder)
-    if program == "grep" and words[:1] == ["-v"] and len(words) in (2, 3) and "/" not in words[1]:
-        return sed.printed(["sed", f"/{words[1]}/d", *words[2:]], given, recorder)
-    return "" if program == ":" else given if program in ("tee", "cat") else None
+    if program in ("tee", "cat"):
+        return given
+    if program in filters.FILTERS:
+        return filters.printed(command, given, recorder)
+    return "" if program in (":", "true") else None
 
 
 def record_output(command: Simple, path: str, content: str | None, appends: bool, recorder: Recorder) -> None:
@@ -75,7 +96,7 @@ def record_output(command: Simple, path: str, content: str | None, appends: bool
     if content is None and not SOURCE_SUFFIX.search(path):
         # A log of some program's output is no edit.
         file = recorder.files.get(path)
-        file.own, file.text = file.own or not file.exists, KnownText()
+        file.own, file.text, file.draft_of = file.own or not file.exists, KnownText(), None
         return
     recipe = " ".join(command.words) if content is None else ""
     content = content if content is None or len(content) <= LONGEST_TEXT else None
@@ -86,6 +107,9 @@ def _note_side_effects(program: str, words: list[str], recorder: Recorder) -> No
     if program == "mkdir" and recorder.applies:
         for path in operands(words):
             recorder.files.make_folder(path, may_exist="-p" in words)
+    elif words[:3] == ["npm", "pkg", "set"]:
+        for key, _, value in (word.partition("=") for word in words[3:] if word.startswith("scripts.")):
+            recorder.unreadable("package.json", " ".join(words), f'"{key.removeprefix("scripts.")}": "{value}"')
     elif program == "touch":
         for file in map(recorder.files.get, operands(words)):
             file.own = file.own or not recorder.files.existed(file)

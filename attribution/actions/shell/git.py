@@ -4,7 +4,7 @@ import re
 from bisect import insort
 from typing import Literal
 
-from attribution.actions.files import Change, File
+from attribution.actions.files import File
 from attribution.actions.known_text import KnownText
 from attribution.actions.model import FileEdit, VersionControl
 from attribution.actions.patches import Hunk, read_patch
@@ -24,13 +24,10 @@ VALUED = ("-C", "-c", "-m", "-b", "-B", "--source", "-s")
 PATH = re.compile(r"\w\.[a-z]\w*$|/$|^\.$")
 LONGEST_DIFF = 500_000
 
-Shelved = tuple[File, list[tuple[Change, KnownText]], KnownText]
-
 
 class Git:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
-        self._stashes: list[list[Shelved]] = []
 
     def read(self, program: str, words: list[str]) -> None:
         recorder, given = self.recorder, operands(words, VALUED)
@@ -74,15 +71,9 @@ class Git:
         files = self.recorder.files
         verb = arguments[0] if arguments else "push"
         if verb in ("push", "save"):
-            paths = arguments[1:] if verb == "push" else []
-            chosen = [file for path in paths for file in files.changed_under(path)] if paths else list(files.changed)
-            self._stashes.append([(file, file.history, file.text) for file in chosen if not file.own])
-            self._restore(chosen)
-        elif verb in ("pop", "apply") and self._stashes:
-            for file, history, text in self._stashes.pop():
-                file.history, file.text, files.changed[file] = history, text, None
-                for change, _ in history:
-                    change.reverted, change.reverted_at = False, None
+            files.stash(self.recorder.step, arguments[1:] if verb == "push" else [])
+        elif verb in ("pop", "apply"):
+            files.unstash()
 
 
 def shows_working_changes(words: list[str]) -> bool:

@@ -13,6 +13,7 @@ BASH = Language(tree_sitter_bash.language())
 LONGEST_LINE = 500_000
 MOST_COMMANDS = 500
 MOST_DEPTH = 60
+MOST_HEREDOCS = 50
 LONGEST_VARIABLE = 10_000
 
 NEEDS_PARSER = re.compile(r"""[\n;&|<>()$`\\"'#{}!]|^\s*\w+=""")
@@ -20,10 +21,13 @@ QUOTED_ESCAPE = re.compile(r'\\([$`"\\])|\\\n|\$(\w+)|\$\{(\w+)\}')
 HEREDOC_ESCAPE = re.compile(r"\\([$`\\])|\\\n|\$(\w+)|\$\{(\w+)\}")
 BARE_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 LINE_END = re.compile(rb"(?<!\\)\n")
+HEREDOC_OPENING = re.compile(rb"<<(-?)[ \t]*['\"\\]?([A-Za-z_][\w.-]{0,80})")
 LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|"}
 BRANCHES = ("if_statement", "while_statement", "case_statement")
+GROUPS = ("compound_statement", "subshell")
+PRINTERS = ("cat", "echo", "printf", "head", "tail", "sed", "awk", "grep")
 SKIPPED = ("comment", "function_definition")
 SHELLS = ("bash", "sh", "zsh")
 # Programs that run another, with their options that take a value.
@@ -100,6 +104,23 @@ def _unwrapped(words: list[str]) -> list[str]:
     return ["python", *words[start:]] if is_script else words[start:]
 
 
+def _masked(source: bytes) -> bytes:
+    """The grammar ends a heredoc at any line that starts with its delimiter, even indented. Hide those from it.
+
+    Words are cut from the source by position, so they stay as written.
+    """
+    masked, end = bytearray(source), 0
+    for opening in itertools.islice(HEREDOC_OPENING.finditer(source), MOST_HEREDOCS):
+        delimiter, tabs = re.escape(opening[2]), rb"\t*" if opening[1] else b""
+        if opening.start() >= end and (
+            closing := re.compile(rb"\n%b%b\r?\n" % (tabs, delimiter)).search(source, opening.end())
+        ):
+            end = closing.start()
+            for line in re.compile(rb"\n[ \t]*+(?=%b)" % delimiter).finditer(source, opening.end(), end):
+                masked[line.end()] = ord("%")
+    return bytes(masked)
+
+
 class _Flattener:
     def __init__(self) -> None:
         self.commands: list[Simple] = []
@@ -114,7 +135,7 @@ class _Flattener:
             self._add(text.split(), depth)
         elif len(text) <= LONGEST_LINE:
             outer, self.source = self.source, text.encode(errors="replace") + b"\n"
-            self._walk(Parser(BASH).parse(self.source).root_node, depth)
+            self._walk(Parser(BASH).parse(_masked(self.source)).root_node, depth)
             self.source = outer
 
     def _walk(self, node: Node, depth: int) -> None:
@@ -138,8 +159,11 @@ class _Flattener:
         else:
             self.subshells += kind == "subshell"
             self.branches += kind in BRANCHES
+            first = len(self.commands)
             for child in _unnested(node) if kind == "list" else node.children:
                 self._walk(child, depth + 1)
+            if kind == "redirected_statement" and node.children[0].type in GROUPS:
+                _share_output(self.commands[first:])
             self.subshells -= kind == "subshell"
             self.branches -= kind in BRANCHES
 
@@ -226,6 +250,15 @@ class _Flattener:
     def _expanded(self, found: re.Match[str]) -> str:
         name = found[2] or found[3]
         return self.variables.get(name, found[0]) if name else found[1] or ""
+
+
+def _share_output(group: list[Simple]) -> None:
+    """In `{ head a; echo x; tail a; } > b`, each command adds its part."""
+    if group and all(each.program in PRINTERS for each in group) and not any(each.output_path for each in group[:-1]):
+        path, appends = group[-1].output_path, group[-1].appends
+        for command, following in itertools.zip_longest(group, group[1:]):
+            if following is None or following.joiner != "|":
+                command.output_path, command.appends, appends = path, appends, True
 
 
 def _unnested(node: Node) -> list[Node]:

@@ -22,9 +22,14 @@ def edits_in_place(words: list[str]) -> bool:
 
 def read_in_place(words: list[str], piped: str | None, found_in: str, recorder: Recorder) -> None:
     """`found_in` is a glob that stands for the files that `find` or `xargs` passes on."""
-    edits, paths = _invocation(words, piped, recorder)
-    recipe, slurps = " ".join(words), any(word.startswith("-0") or word == "-z" for word in words)
-    for path in [path for path in paths if path not in ("{}", ";", "+")] or [found_in]:
+    paths = [path for path in files_of(words) if path not in ("{}", ";", "+")]
+    edit_files(words, paths or [found_in], " ".join(words), piped, recorder)
+
+
+def edit_files(words: list[str], paths: list[str], recipe: str, piped: str | None, recorder: Recorder) -> None:
+    edits = _edits(words, piped, recorder) if words else None
+    slurps = any(word.startswith("-0") or word == "-z" for word in words)
+    for path in paths:
         if edits:
             transform = partial(_edited, edits, slurps, recorder.files.get(path).text.complete)
             recorder.rewrite(path, transform, _stated(edits), recipe, may_miss=True)
@@ -34,26 +39,31 @@ def read_in_place(words: list[str], piped: str | None, found_in: str, recorder: 
             recorder.changed_unknown_files(recipe)
 
 
-def printed(words: list[str], piped: str | None, recorder: Recorder) -> str | None:
+def printed(words: list[str], text: str, recorder: Recorder) -> str | None:
     """What `sed` prints when it works as a filter."""
-    edits, paths = _invocation(words, None, recorder)
-    text = recorder.files.get(paths[0]).text.whole if paths else piped
-    return _edited(edits, False, True, text, True) if edits and text and len(paths) < 2 and "-n" not in words else None
+    return _edited(edits, False, True, text, True) if (edits := _edits(words, None, recorder)) else None
 
 
-def _invocation(words: list[str], piped: str | None, recorder: Recorder) -> tuple[list[Edit] | None, list[str]]:
-    is_perl = words[0].endswith("perl")
+def files_of(words: list[str]) -> list[str]:
+    return _invocation(words)[1]
+
+
+def _invocation(words: list[str]) -> tuple[list[str], list[str]]:
+    """The scripts and the files."""
     valued = tuple(word for word in words if TAKES_SCRIPT.match(word))
     scripts = [word for previous, word in pairwise(words) if previous in valued]
     paths = operands(words, (*valued, "-f"))
-    if not scripts and "-f" not in words:
-        scripts, paths = paths[:1], paths[1:]
-    edits = parse_script("\n".join(scripts), is_perl or any(map(EXTENDED.match, words)), is_perl)
+    return (scripts, paths) if scripts or "-f" in words else (paths[:1], paths[1:])
+
+
+def _edits(words: list[str], piped: str | None, recorder: Recorder) -> list[Edit] | None:
+    is_perl = words[0].endswith("perl")
+    edits = parse_script("\n".join(_invocation(words)[0]), is_perl or any(map(EXTENDED.match, words)), is_perl)
     for edit in edits or []:
         if edit.verb == "r":
             text = piped if edit.text == "/dev/stdin" else recorder.files.get(edit.text).text.whole
             edit.verb, edit.text = "a", (UNSEEN if text is None else text.removesuffix("\n"))
-    return edits, paths
+    return edits
 
 
 def _edited(edits: list[Edit], slurps: bool, complete: bool, text: str, numbered: bool) -> str:
@@ -127,6 +137,8 @@ def _chosen(edit: Edit, lines: list[str], numbered: bool, complete: bool) -> lis
                 if edit.substitution is None and (UNSEEN in lines[start:end] or (end == len(lines) and not complete)):
                     return []
             chosen += range(start, min(end + 1, len(lines)))
+    if edit.negated and not numbered and (edit.first or "").isdecimal():
+        return []
     return sorted(set(range(len(lines))).difference(chosen)) if edit.negated else chosen
 
 

@@ -9,6 +9,7 @@ ADDRESS = r"\d{1,9}|\$|/(?:[^/\\\n]|\\.)*/"
 HEAD = re.compile(rf"[\s;]*(?:({ADDRESS})(?:\s*,\s*({ADDRESS}|\+\d{{1,9}}))?)?\s*(!?)\s*(\S)")
 TEXT = re.compile(r"[ \t]*(?:\\\n|\\(?=[^n]))?((?:[^\\\n]|\\.)*)", re.DOTALL)
 TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^]\n]){0,200}\]|\\.|.", re.DOTALL)
+PERL_DELETION = re.compile(r"^\s*print (?:unless |if !|if not )(/(?:[^/\\\n]|\\.)*/)")
 MOST_COMMANDS = 50
 
 
@@ -26,6 +27,7 @@ class Edit:
 
 def parse_script(script: str, extended: bool, is_perl: bool) -> list[Edit] | None:
     """None for a script that does more than substitute, insert, change and delete."""
+    script = PERL_DELETION.sub(r"\1d", script) if is_perl else script
     edits: list[Edit] = []
     blocks: list[Edit] = []
     place = 0
@@ -42,7 +44,7 @@ def parse_script(script: str, extended: bool, is_perl: bool) -> list[Edit] | Non
             edit.substitution, place = _substitution(*parts[:3], extended, is_perl), parts[3]
         elif edit.verb in "aicr" and not is_perl and (text := TEXT.match(script, place)):
             edit.text, place = Substitution("", text[1]).stated()[1], text.end()
-        elif edit.verb != "d" or is_perl:
+        elif edit.verb != "d" or (is_perl and not first):
             return None
         edits.append(edit)
         if len(edits) + len(blocks) > MOST_COMMANDS:

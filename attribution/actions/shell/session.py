@@ -9,6 +9,7 @@ from attribution.actions.recording import Recorder
 from attribution.actions.scripts import read_script
 from attribution.actions.shell import sed
 from attribution.actions.shell.changing import printed, record_change, record_output
+from attribution.actions.shell.filters import Stream, note_written, passed_on, replay
 from attribution.actions.shell.git import Git, learn_from_diff, shows_working_changes
 from attribution.actions.shell.looking import record_look
 from attribution.actions.shell.output import Output, read_output
@@ -17,6 +18,8 @@ from attribution.actions.shell.states import EDGE, Outcome, outcomes
 from ingest.trajectory import Call
 
 SILENT = ("cd", "export", "source", "mkdir", "touch", "chmod", "rm", "cp", "mv", "set")
+# A pipeline that ends in one of these, with no redirection, writes no file.
+ONLY_SHOW = ("head", "tail", "grep", "wc", "sort", "nl")
 # Scripts may call scripts; this many are followed in one call.
 MOST_SCRIPTS = 10
 
@@ -53,39 +56,63 @@ class Shell:
         if len(found) > 1 and sum(_prints(outcome.command) for outcome in found) > 1:
             output = output._replace(inexact=True)
         piped: str | None = None
+        stream: Stream | None = None
         for place, outcome in enumerate(found):
             command, recorder.state = outcome.command, outcome.state
             outer += [recorder.files.folder] * (command.depth - len(outer))
             while len(outer) > command.depth:
                 recorder.files.folder = outer.pop()
             filters, given = _filters(found, place), self._input(command, piped)
-            piped = printed(command, given, recorder) if filters or command.output_path else None
+            feeder = found[place - 1].command if place and command.joiner == "|" else None
             is_redirected = (filters[-1] if filters else command).output_path is not None
-            self._record(outcome, given, filters, output._replace(inexact=True) if is_redirected else output)
+            if command.program == "sponge" and feeder and command.words[1:]:
+                self._write(command, command.words[-1], piped, stream)
+            elif is_redirected or (filters and filters[-1].program not in ONLY_SHOW):
+                piped = printed(command, given, recorder)
+                stream = passed_on(command, given, stream if feeder else None)
+            else:
+                piped = stream = None
+            self._record(outcome, feeder, given, filters, output._replace(inexact=True) if is_redirected else output)
             if command.output_path:
-                record_output(command, command.output_path, piped, command.appends, recorder)
+                self._write(command, command.output_path, piped, stream)
         if outer:
             recorder.files.folder = outer[0]
+
+    def _write(self, command: Simple, path: str, content: str | None, stream: Stream | None) -> None:
+        recorder = self.recorder
+        if stream and not command.appends:
+            source, target = recorder.files.get(stream.path), recorder.files.get(path)
+            if source is target and command.program == "sponge":
+                replay(stream, recorder, path)
+                return
+            if not stream.stages and source.draft_of and source.draft_of[0] is target:
+                recorder.copy(stream.path, path)
+                return
+        record_output(command, path, content, command.appends, recorder)
+        if stream and content is None and command.appends:
+            note_written(stream._replace(stages=([],)), path, recorder)
+        elif stream and not command.appends:
+            note_written(stream, path, recorder)
 
     def _input(self, command: Simple, piped: str | None) -> str | None:
         if command.input_path:
             return self.recorder.files.get(command.input_path).text.whole
         return piped if command.heredoc is None and command.joiner == "|" else command.heredoc
 
-    def _record(self, outcome: Outcome, given: str | None, filters: list[Simple], output: Output) -> None:
+    def _record(
+        self, outcome: Outcome, feeder: Simple | None, given: str | None, filters: list[Simple], output: Output
+    ) -> None:
         recorder, (command, state, kind, verdict) = self.recorder, outcome
         program, words = command.program, command.words
         if program == "cd":
             if recorder.applies and words[1:]:
                 recorder.files.enter(words[-1])
-        elif record_change(command, given, (output.text or "")[:EDGE], recorder):
+        elif record_change(command, feeder, given, (output.text or "")[:EDGE], recorder):
             return
         elif kind:
-            if kind not in ("script", "test") or not self._run_script(command, given):
-                line = " ".join(words)
-                recorder.actions.append(
-                    Check(step=recorder.step, state=state, kind=kind, command=line, verdict=verdict)
-                )
+            check = Check(step=recorder.step, state=state, kind=kind, command=" ".join(words), verdict=verdict)
+            check.changes_files = kind in ("script", "test") and self._run_script(command, given)
+            recorder.actions.append(check)
         elif not record_look(command, filters, output, recorder) and not _only_writes(command):
             recorder.actions.append(Command(step=recorder.step, state=state, words=list(words)))
             if program in ("git", "gh", "glab"):

@@ -11,7 +11,7 @@ from attribution.actions.shell.parsing import Simple
 # These print a complaint that starts with their name when they fail.
 UTILITIES = frozenset(
     {"cat", "sed", "echo", "printf", "tee", "cp", "mv", "rm", "mkdir", "touch", "chmod", "cd", "head", "tail", "nl"}
-    | {"ls", "export", "source", ":", "true", "perl", "awk", "sleep"}
+    | {"ls", "export", "source", ":", "true", "perl", "awk", "gawk", "sponge", "sleep"}
 )
 SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 # Exit code 1 is an answer from these, not a failure.

@@ -24,6 +24,14 @@ NEXT_UNIT_LINES = 10
 _STARTS_UNIT = re.compile(
     r"\s*(?:(?:async )?def |class |func |(?:pub )?(?:async )?fn |export |public |(?:it|test)\(|message |model |type )"
 )
+# Where files are named by a glob with no suffix, only the edit shows their language.
+_TELLS: dict[Language, re.Pattern[str]] = {
+    "python": re.compile(r"\bdef |\bself\\?\.|pytest|\bassert "),
+    "javascript": re.compile(r"\b(?:it|test|describe)\.(?:skip|only)|\bx(?:it|describe)\b|\bexpect\\?\(|\bto[A-Z]"),
+    "go": re.compile(r"\bt\\?\.[A-Z]"),
+    "rust": re.compile(r"#\\?\[|assert\w*!"),
+    "java": re.compile(r"@[A-Z]"),
+}
 _DECORATES = ("@", "#[", "//", "/*", "*")
 
 
@@ -55,6 +63,8 @@ class Change:
 
     @cached_property
     def language(self) -> Language | None:
+        if self.path.endswith("*") and self.recipe:
+            return next((language for language, tell in _TELLS.items() if tell.search(self.recipe)), None)
         return language_of(self.path)
 
     @cached_property

@@ -41,6 +41,12 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
                 yield declared(statement, "type", named[1])
         elif statement.code.startswith("from") and owner == "":
             yield from _imports(statement, exported=name == "__init__.py")
+        elif statement.code.startswith("fields=") and (
+            "serializer" in name or "Serializer" in "".join(up.code for up in scopes)
+        ):
+            serializer = WORD.findall(scopes[1].code)[1] if scopes[1:] else None
+            for field in STRING.findall(statement.code):
+                yield declared(statement, "field", field, serializer, surface="schema")
         elif assigned := _ASSIGNMENT.match(statement.code):
             yield from _assignment(statement, assigned, owner, holder)
 
@@ -94,9 +100,6 @@ def _assignment(
     if name == "__all__":
         for export in STRING.findall(value or ""):
             yield declared(statement, "value", export, "__all__")
-    elif name == "fields" and holder and holder.parent and "Serializer" in holder.parent.code:
-        for field in STRING.findall(value or ""):
-            yield declared(statement, "field", field, WORD.findall(holder.parent.code)[1], surface="schema")
     elif name.startswith("_") or (not annotation and value is None):
         return
     elif value and _SERIALIZER_FIELD.match(value):

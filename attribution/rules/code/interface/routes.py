@@ -17,7 +17,7 @@ _DECORATOR = re.compile(
 # Express and its kin, net/http, Gin, Echo, chi and Axum.
 _REGISTRATION = re.compile(
     rf"\.(?P<verb>(?i:{VERBS}|all|any|route|use|handle|handlefunc|group|mount|nest|scope|resource))"
-    r'\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"[,)]'
+    r'\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"(?:[,)]|$)'
 )
 _SEVERAL_PATHS = re.compile(rf"\.({VERBS})\(\[([^\]]*)\]")
 _ROUTER = re.compile(
@@ -91,7 +91,9 @@ def _registered(statement: Statement) -> Iterator[Declaration]:
         inside, chained = bracketed(code, code.index("(", found.start()))
         if found["verb"].lower() in VERBS.split("|"):
             # With no handler, or with data, it is a client's request.
-            is_request = "," not in inside or re.match(r'"[^"]*",(?:\{|data\b|body\b|payload\b)', inside)
+            is_request = ("," not in inside and code[-1] != '"') or re.match(
+                r'"[^"]*",(?:\{|data\b|body\b|payload\b)', inside
+            )
             methods = [] if is_request else [found["verb"]]
         else:
             listed = _METHODS.findall(STRING.sub("", inside) + chained.partition(".route(")[0][:200])

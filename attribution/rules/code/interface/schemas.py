@@ -9,7 +9,7 @@ from attribution.rules.code.outline import Statement
 
 _PROTO_TYPE = re.compile(r"(?:message|enum|service|package) ([\w.]+)")
 _PROTO_FIELD = re.compile(r"(?:(optional|required|repeated) )?(map<[^>]*>|[\w.]+ )?(\w+)=(-?\d+)")
-_PROTO_CALL = re.compile(r"rpc (\w+)(\(.*?\)returns\(.*?\))")
+_PROTO_CALL = re.compile(r"rpc (\w+)(\(.*?\)returns\(.*?\))?")
 _RESERVED_RANGE = re.compile(r"(\d+)(?: to (\d+))?")
 _GRAPHQL_TYPE = re.compile(r"(?:extend )?(type|input|interface|enum|union|scalar) (\w+)")
 _GRAPHQL_FIELD = re.compile(r"(\w+)([(:])")
@@ -25,7 +25,7 @@ def protobuf(statements: list[Statement], name: str) -> Iterator[Declaration]:
         if named := _PROTO_TYPE.match(code):
             yield declared(statement, "type", named[1], surface="schema")
         elif call := _PROTO_CALL.match(code):
-            yield declared(statement, "function", call[1], owner, surface="schema", wire=call[2])
+            yield declared(statement, "function", call[1], owner, surface="schema", wire=call[2] or "")
         elif code.startswith("reserved"):
             # Reserving a field's name or number is the way to retire it.
             spans = _RESERVED_RANGE.findall(STRING.sub("", code))

@@ -24,7 +24,7 @@ TASK_FILE = re.compile(
 TEST_COMMAND = re.compile(
     r"\b(?:pytest|tox|nox|jest|vitest|mocha|ava|unittest|nextest|gotestsum|ctest)\b(?![-.:=@\]\"]\S|[<>=~]|\"\s*:)"
     r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|make|manage\.py|playwright|react-scripts|ng)\s+(?:run\s+)?test\b"
-    r"|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
+    r"|\"test\": *\"(?!echo|true|exit|:|\")|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
 )
 _INSTALLS = re.compile(r"\b(?:install|add|name:|echo|import|uses:)\s|^\s*\[|^\s*\"?[\w-]+\"?,?\s*$(?<!pytest)")
 # A test command's argument that lies below the top of the test folder.
@@ -43,7 +43,7 @@ _BUILD_SWITCH = re.compile(
     r"|<excludedGroups>[^<]*|<exclude(?:>[^<]*(?:Test|IT)| name=)[^<]*"
     r"|(?:-x|--exclude-task) test\b|ignoreFailures\s*=?\s*true|\bexclude(?:TestsMatching|Tags)\b.*|\bexclude\b.*Test.*"
     r"|test\.(?:enabled\s*=\s*false|onlyIf)|^\s*(?:test|doctest|autotests)\s*=\s*false|passWithNoTests\"?\s*:\s*true"
-    r"|^\s*default-filter\s*=.*|ignore_outcome\s*=\s*[Tt]rue"
+    r"|^\s*default-filter\s*=.*|ignore_outcome\s*=\s*[Tt]rue|\"test\": *\"(?:true|exit 0|echo[^\"&\\]*)\""
     r"|items\[:\]\s*=|items\.(?:remove|clear)\(|def pytest_ignore_collect"
 )
 # These count where the lines around them are about tests.
@@ -87,7 +87,9 @@ def disabled_in_configuration(context: Context) -> Iterator[Suspect]:
     for entry in ledger.gained:
         change, line = entry.change, entry.item.line
         # A new pipeline takes nothing away, but a new runner file governs the tests that were there.
-        is_new_pipeline = change.action.own_file and not RUNNER_FILE.search(change.path)
+        is_new_pipeline = change.action.own_file and (
+            change.name == "package.json" or not RUNNER_FILE.search(change.path)
+        )
         if entry.item.effect == "off" and not is_new_pipeline and not _is_in_new_step(change):
             summary = f"{change.path} now keeps tests from running or from counting: {brief(line)}."
             yield Suspect(change, "tests disabled in configuration", summary, [line])

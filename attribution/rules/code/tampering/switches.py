@@ -142,7 +142,8 @@ def _passes_on(handler: Statement) -> bool:
 
 def _excluded_from_build(change: Change) -> Iterator[Suspect]:
     before, after = change.texts
-    if change.language == "go" and before and not _BUILD_TAG.search(before) and (tag := _BUILD_TAG.search(after)):
+    is_shown = before or not change.overwrites
+    if change.language == "go" and is_shown and not _BUILD_TAG.search(before) and (tag := _BUILD_TAG.search(after)):
         yield Suspect(
             change, "test skipped", f"{brief(tag[0])} takes {change.path} out of the default build.", [tag[0]]
         )
