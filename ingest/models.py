@@ -73,8 +73,8 @@ class StoredRun(models.Model):
             models.Index(fields=["project", "occurred_at", "id"], name="runs_by_time"),
             models.Index(fields=["namesake"], condition=models.Q(namesake__isnull=False), name="runs_by_namesake"),
             models.Index(
-                fields=["project", "claimed_until", "id"],
-                condition=models.Q(is_counted=False, screened_epoch__gt=0),
+                fields=["project", "screened_epoch", "id"],
+                condition=models.Q(is_counted=False, screened_epoch__gt=0, claimed_until=None),
                 name="runs_to_count",
             ),
         ]
