@@ -59,7 +59,8 @@ def _mark_reviewed(project: Project, progress: CountingProgress) -> bool:
 
 
 def _count_batch(project: Project, progress: CountingProgress) -> bool:
-    runs = list(uncounted(project).order_by("pk").values_list(*RUN_FIELDS, named=True)[:BATCH_RUNS])
+    # The latest first, so that a backlog does not hold up a canary watch.
+    runs = list(uncounted(project).order_by("-screened_epoch", "-pk").values_list(*RUN_FIELDS, named=True)[:BATCH_RUNS])
     if not runs:
         return False
     ids = [run.pk for run in runs]

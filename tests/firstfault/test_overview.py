@@ -271,3 +271,8 @@ def test_the_number_of_queries_does_not_grow_with_the_runs(bench):
     few = queries()
     bench.send(*varied_records(40))
     assert queries() == few
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the size of the table")
+def test_asking_what_is_due_reads_no_counted_run(bench):
+    assert "runs_to_count" in counting.uncounted(bench.project).explain()
