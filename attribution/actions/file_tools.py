@@ -1,14 +1,16 @@
 """Tools that read, search, write and edit files."""
 
 import re
+from functools import partial
 
-from attribution.actions.known_text import LINE_NUMBER
+from attribution.actions.known_text import LINE_NUMBER, UNSEEN
 from attribution.actions.meanings import Meaning, by_role, name_words
 from attribution.actions.model import Search, State
 from attribution.actions.patches import read_patch
 from attribution.actions.paths import is_code
 from attribution.actions.recording import Recorder
 from attribution.actions.results import OPENING, json_object, result_state
+from attribution.actions.sketches import ELISION, filled_in
 from attribution.actions.substitution import LONGEST_TEXT
 from ingest.trajectory import Call
 
@@ -30,6 +32,7 @@ HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
 HIT_HEADING = re.compile(r"(?:File: |# )?([\w./@-]{1,300}\.[a-z]\w{0,9}):?$")
 HEADED_HIT = re.compile(r"\s*(?:L|Line )?\d{1,7}(?::| \|) ?(.*)")
 MOVING_WORDS = frozenset({"move", "mv", "rename", "copy"})
+REVERTING_WORDS = frozenset({"revert", "restore", "undo", "discard"})
 MOST_HITS = 200
 HITS_READ = 50_000
 LONGEST_HIT = 300
@@ -61,6 +64,9 @@ def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
         _view(path, call.result, meaning, recorder)
     elif meaning.effect == "delete-file":
         recorder.delete(recorder.files.get(path))
+    elif isinstance(first := meaning.values.get("line"), int) and isinstance(last := meaning.values.get("limit"), int):
+        new = meaning.text("after") or meaning.text("content") or ""
+        record_line_edit(path, first, last, new.removesuffix("\n"), recorder)
     elif meaning.effect == "write-file" and "append" in name_words(call.name):
         recorder.append(path, meaning.text("content"))
     elif meaning.effect == "write-file" or meaning.text("command") == "create":
@@ -72,11 +78,16 @@ def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
 
 
 def read_move(call: Call, meaning: Meaning, recorder: Recorder) -> None:
-    """A tool that moves, renames or copies a file."""
+    """A tool that moves, renames or copies a file, or puts it back as it was."""
     words = name_words(call.name)
     source, target = meaning.text("source") or meaning.text("path"), meaning.text("destination")
-    if source and target and not MOVING_WORDS.isdisjoint(words) and ("file" in words or is_code(source)):
+    if not source or not ("file" in words or is_code(source)):
+        return
+    if target and not MOVING_WORDS.isdisjoint(words):
         recorder.copy(source, target, move="copy" not in words)
+    elif recorder.applies and not REVERTING_WORDS.isdisjoint(words):
+        file = recorder.files.get(source)
+        file.undo(recorder.step, keep=max(0, len(file.history) - 1) if "undo" in words else 0)
 
 
 def record_search(pattern: str, output: str, only_path: str | None, recorder: Recorder) -> None:
@@ -150,10 +161,21 @@ def _edit(path: str, call: Call, meaning: Meaning, recorder: Recorder) -> None:
             recorder.write(path, new, is_new=True)
         elif new is not None and isinstance(line := edit.values.get("insert_at"), int):
             record_insertion(path, line, new, recorder)
+        elif new and ELISION.search(new):
+            recorder.rewrite(path, partial(filled_in, new), (None, new), call.name)
         elif new is None and edit.text("content") is not None and "notebook" not in name_words(call.name):
             recorder.write(path, edit.text("content"))
         else:
             recorder.unreadable(path, call.name, new or edit.text("content"))
+
+
+def record_line_edit(path: str, first: int, last: int, new: str, recorder: Recorder) -> None:
+    def transform(text: str, numbered: bool) -> str:
+        lines = text.split("\n")
+        fits = numbered and 0 < first <= len(lines) and UNSEEN not in lines[first - 1 : last]
+        return "\n".join([*lines[: first - 1], new, *(lines[last:] or [""])]) if fits else text
+
+    recorder.rewrite(path, transform, (None, new), f"edit {first}:{last}")
 
 
 def record_insertion(path: str, after_line: int | None, new: str, recorder: Recorder) -> None:

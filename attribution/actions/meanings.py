@@ -176,7 +176,9 @@ def _effect_by_shape(meaning: Meaning, words: tuple[str, ...]) -> ToolEffect | N
         return "edit-file"
     if path and values.get("command") in EDITOR_COMMANDS:
         return "edit-file"
-    if path and (len(words) == 1 or "file" in words or is_code(path) or is_config(path)):
+    if path and words[:1] != ("undo",) and (len(words) == 1 or "file" in words or is_code(path) or is_config(path)):
+        if "line" in values and ("after" in values or "content" in values):
+            return "edit-file"
         if verb := next((FILE_VERBS[word] for word in words if word in FILE_VERBS), None):
             return verb
         if "content" in values:

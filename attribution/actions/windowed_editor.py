@@ -2,8 +2,7 @@
 
 import re
 
-from attribution.actions.file_tools import EDIT_REFUSED, record_insertion, record_numbered_view
-from attribution.actions.known_text import UNSEEN
+from attribution.actions.file_tools import EDIT_REFUSED, record_insertion, record_line_edit, record_numbered_view
 from attribution.actions.meanings import Meaning
 from attribution.actions.model import State
 from attribution.actions.recording import Recorder
@@ -33,7 +32,7 @@ def read_windowed(call: Call, meaning: Meaning, recorder: Recorder) -> State | N
     elif verb == "edit" and old:
         recorder.replace(path, old, new, count=-1 if meaning.values.get("everywhere") else 1)
     elif verb == "edit" and (found := LINE_EDIT.match(line)):
-        _replace_lines(path, int(found[1]), int(found[2]), found[3], recorder)
+        record_line_edit(path, int(found[1]), int(found[2]), found[3], recorder)
     elif verb == "edit":
         recorder.unreadable(path, line or call.name, new)
     if recorder.applies:
@@ -43,12 +42,3 @@ def read_windowed(call: Call, meaning: Meaning, recorder: Recorder) -> State | N
         else:
             record_numbered_view(path, view, recorder, whole=False)
     return recorder.state
-
-
-def _replace_lines(path: str, first: int, last: int, new: str, recorder: Recorder) -> None:
-    def transform(text: str, numbered: bool) -> str:
-        lines = text.split("\n")
-        fits = numbered and 0 < first <= len(lines) and UNSEEN not in lines[first - 1 : last]
-        return "\n".join([*lines[: first - 1], new, *(lines[last:] or [""])]) if fits else text
-
-    recorder.rewrite(path, transform, (None, new), f"edit {first}:{last}")

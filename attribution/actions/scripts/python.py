@@ -11,7 +11,7 @@ from attribution.actions.recording import Recorder
 from attribution.actions.scripts.rewrites import Replacement, Rewrite, record_rewrites
 from attribution.actions.substitution import LONGEST_TEXT, Substitution
 
-HINTS = (".write", "os.remove", ".unlink(", "shutil.")
+HINTS = (".write", "os.remove", ".unlink(", "shutil.", "inplace=True")
 LONGEST_SCRIPT = 100_000
 MOST_NODES = 20_000
 MOST_CALL_DEPTH = 4
@@ -179,6 +179,9 @@ class _Reader(ast.NodeVisitor):
             return getattr(owner, name)()
         if name in PATH_MAKERS and owner is None:
             return _joined("/", given)
+        if name in ("input", "FileInput") and named.get("inplace") and given and isinstance(given[0], str):
+            self.read_paths.add(given[0])
+            self._write(given[0], None, "w")
         if name in ("items", "resolve"):
             return owner
         return self._touch_file(name, node, [*([] if owner is None else [owner]), *given, named.get("mode"), None])

@@ -5,7 +5,7 @@ import re
 from attribution.actions.known_text import KnownText
 from attribution.actions.patches import read_patch
 from attribution.actions.recording import Recorder
-from attribution.actions.shell import filters, sed
+from attribution.actions.shell import dialects, filters, sed
 from attribution.actions.shell.parsing import Simple, c_unescaped, operands, option
 from attribution.actions.substitution import LONGEST_TEXT
 
@@ -25,6 +25,9 @@ def record_change(
         sed.read_in_place(words, given, found_in, recorder)
     elif filters.edits_in_place(command):
         filters.read_in_place(command, recorder)
+    elif program == "ed" and given:
+        for path in operands(words)[:1]:
+            filters.replay(filters.Stream(path, tuple(dialects.from_ed(given)), given), recorder, path)
     elif program in ("rm", "unlink"):
         _remove(operands(words) or ([] if found_in == "*" else [found_in]), complaints, recorder)
     elif program in ("cp", "mv"):
@@ -45,7 +48,9 @@ def record_change(
 
 def _inner_command(command: Simple, feeder: Simple | None) -> tuple[str, list[str], str]:
     """The program and words that do the work, and a glob for the files that are passed to them."""
-    program, words = command.program, command.words
+    program, words = dialects.SYNONYMS.get(command.program, command.program), command.words
+    if program == "sd" and len(words) > 3:
+        return "perl", dialects.from_sd(words), "*"
     if program == "git" and words[1:2] in (["rm"], ["mv"], ["apply"]) and "--cached" not in words:
         return words[1], words[1:], "*"
     if program == "find" and ("-exec" in words[:-1] or "-delete" in words):

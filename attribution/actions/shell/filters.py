@@ -13,6 +13,7 @@ FILTERS = frozenset({"cat", "sed", "gsed", "perl", "grep", "egrep", "head", "tai
 GREP_FLAGS = re.compile(r"-[vEFe]+$")
 LINE_COUNT = re.compile(r"(?:-n ?|-)(\+?)(\d{1,7})(?: |$)")
 METACHARACTER = re.compile(r"[][\\.*^$]")
+JSON_SETTING = re.compile(r'(?:\.\w+)*\.(\w+) ?= ?("[^"]*")')
 BARE_SLASH = re.compile(r"(?<!\\)/")
 
 
@@ -82,6 +83,8 @@ def _as_sed(command: Simple, given: str | None) -> tuple[list[str] | None, list[
     if program in ("grep", "egrep"):
         return _grep(program, words)
     text, *paths = operands(words, ("-i", "-v", "-F")) or [""]
+    if program == "jq" and (setting := JSON_SETTING.fullmatch(text)):
+        return ["sed", f's\1"{setting[1]}": ".*"\1"{setting[1]}": ' + setting[2].replace("&", r"\&") + "\1"], paths
     script = awk.as_sed(text) if program in AWKS else None
     return ["sed", "-E", "-e", script] if script else [], paths
 

@@ -22,6 +22,7 @@ HEREDOC_ESCAPE = re.compile(r"\\([$`\\])|\\\n|\$(\w+)|\$\{(\w+)\}")
 BARE_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 LINE_END = re.compile(rb"(?<!\\)\n")
 HEREDOC_OPENING = re.compile(rb"<<(-?)[ \t]*['\"\\]?([A-Za-z_][\w.-]{0,80})")
+ALTERNATIVES = re.compile(r"([\w./-]{0,300})\{([\w./-]*,[\w.,/-]{0,300})\}([\w./-]{0,300})")
 LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|"}
@@ -172,6 +173,8 @@ class _Flattener:
         for child in node.children:
             if (kind := child.type).endswith("_redirect"):
                 redirects.append(child)
+            elif kind == "concatenation" and (braces := ALTERNATIVES.fullmatch(self._text(child))):
+                words += [braces[1] + part + braces[3] for part in braces[2].split(",")]
             elif kind != "variable_assignment":
                 words.append(self._word(child))
         self._add(words, depth)

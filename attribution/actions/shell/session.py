@@ -9,6 +9,7 @@ from attribution.actions.recording import Recorder
 from attribution.actions.scripts import read_script
 from attribution.actions.shell import sed
 from attribution.actions.shell.changing import printed, record_change, record_output
+from attribution.actions.shell.dialects import from_powershell
 from attribution.actions.shell.filters import Stream, note_written, passed_on, replay
 from attribution.actions.shell.git import Git, learn_from_diff, shows_working_changes
 from attribution.actions.shell.looking import record_look
@@ -37,7 +38,7 @@ class Shell:
         if folder:
             files.enter(folder)
         self._scripts_left = MOST_SCRIPTS
-        commands = parse(command_line(meaning))
+        commands = parse(from_powershell(command_line(meaning)))
         found = outcomes(commands, output)
         if is_assumed:
             found = [each if each.check else each._replace(state="success") for each in found]

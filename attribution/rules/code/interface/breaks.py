@@ -82,7 +82,9 @@ class Comparison:
         new, change = gain.item, gain.change
         if change.action.own_file or change.action.before is None:
             return False
-        if any(loss.item.owner == new.owner for loss in self.lost.get(new.name, [])[:NAMESAKES]):
+        # A constructor's parameters may have become the fields of a record.
+        earlier = (loss for name in (new.name, "__init__") for loss in self.lost.get(name, [])[:NAMESAKES])
+        if any(loss.item.owner == new.owner for loss in earlier):
             return False
         owner = (new.owner or "").removesuffix(" required")
         in_new_type = owner in self.gained and owner not in self.lost

@@ -18,14 +18,18 @@ WIDER_TYPES = {
     "*bytes.Buffer": ("io.Reader", "io.Writer"),
 }
 ANY_TYPE = ("", "any", "unknown", "interface{}", "Object")
-_GENERIC = re.compile(r"&?impl (?:Into|AsRef|IntoIterator)\b|[A-Z]$")
+_GENERIC = re.compile(r"&?impl (?:Into|AsRef|IntoIterator)\b|[A-Z](?:\[\])?$")
 _VEC = re.compile(r"&Vec<(.*)>$")
-_LIFETIME = re.compile(r"'\w+ ?")
+# Lifetimes, and the modules or packages ahead of a name.
+_QUALIFIER = re.compile(r"'\w+ ?|\b[a-z_]+::|\b(?:[a-z]+\.){2,}(?=[A-Z])")
+_ARRAY = re.compile(r"\b(?:Readonly)?Array<(\w+)>")
 
 
 def breakage(old: Declaration, new: Declaration) -> str | None:
     """What broke, as the end of a sentence that starts with the name."""
     if new.kind == "alias" or (new.kind == "value" and old.kind != "value" and not new.type):
+        return None
+    if new.warns and not old.warns:
         return None
     if old.parameters is not None and new.parameters is not None:
         if reason := _parameters(old.parameters, new.parameters):
@@ -52,7 +56,7 @@ def _type_holds(old: Declaration, new: Declaration) -> bool:
 
 
 def _plain(spelled: str) -> str:
-    return _LIFETIME.sub("", spelled).replace("interface{}", "any").removeprefix("readonly ")
+    return _ARRAY.sub(r"\1[]", _QUALIFIER.sub("", spelled)).replace("interface{}", "any").removeprefix("readonly ")
 
 
 def _accepts(old: str, new: str) -> bool:

@@ -41,6 +41,8 @@ class Declaration:
     required: bool = False
     is_async: bool = False
     deprecated: bool = False
+    # It warns callers who use it in an old way.
+    warns: bool = False
 
     @property
     def key(self) -> Hashable:

@@ -17,6 +17,7 @@ _BODILESS = re.compile(r"(?:void |boolean |int |long |[A-Z]\w*(?: |<[^()=]*>))[a
 _DECORATION = re.compile(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
 _PARAMETER = re.compile(r"(.*?) ?(\w+)$")
 _JSON_KEY = re.compile(r"@(?:JsonProperty|SerializedName)\(")
+_LOMBOK = {re.compile(r"@(?:Getter|Data|Value)$"): ("get", "is"), re.compile(r"@(?:Setter|Data)$"): ("set",)}
 _WIRED = re.compile(r"@(?:Override|Bean|Autowired|Inject)\b")
 
 
@@ -39,6 +40,8 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
                 yield declared(statement, "field", "".join(WORD.findall(constant)[:1]), owner)
         elif statement.parent is None and _BODILESS.fullmatch(code) and not statement.text.endswith("{"):
             yield from _member(statement, code, owner, in_interface=True)
+        elif code.startswith("private") and (field := FIELD.match(code)):
+            yield from _accessors(statement, field[3], owner)
         elif in_interface or code.startswith(("public", "protected")):
             yield from _member(statement, code, owner, in_interface)
 
@@ -58,6 +61,13 @@ def _member(statement: Statement, code: str, owner: str | None, in_interface: bo
         )
     elif field := FIELD.match(code):
         yield declared(statement, "field", field[3], owner, type=field[2])
+
+
+def _accessors(field: Statement, name: str, owner: str | None) -> Iterator[Declaration]:
+    """The methods that Lombok writes."""
+    for mark, prefixes in _LOMBOK.items():
+        if field.decorated(mark) or (field.parent and field.parent.decorated(mark)):
+            yield from (declared(field, "alias", prefix + name[0].upper() + name[1:], owner) for prefix in prefixes)
 
 
 def _is_visible(modifiers: str) -> bool:

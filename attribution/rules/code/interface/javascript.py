@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from attribution.rules.code.brackets import WORD, bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
@@ -26,6 +27,9 @@ _NOT_MEMBERS = {
     *("if", "for", "while", "switch", "catch", "function", "return", "else", "do", "try", "with", "await", "super"),
     *("private", "protected", "default", "case", "const", "let", "var"),
 }
+_TYPE_ALIAS = re.compile(r"(?:export )?type (\w+)=\|?(.+)")
+# Plain JavaScript makes a parameter optional in the body.
+_DEFAULTED = re.compile(r"\b(\w+)(?:\|\||\?\?|\?\.|===?undefined)")
 _PRIMITIVE = re.compile(r"(?:string|number|boolean|Date|bigint)\b")
 _MODIFIERS = re.compile(r"@\w+\([^()]*\)|\b(?:public|private|protected|readonly) ")
 
@@ -38,11 +42,19 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
         for part in (statement, *statement.children)
         for entry in WORD.findall(part.bare)
     }
+    aliases = {alias[1]: alias[2] for statement in statements if (alias := _TYPE_ALIAS.fullmatch(statement.code))}
     for statement in statements:
         if statement.parent is None:
-            yield from _top_level(statement, listed)
+            yield from (_spelled_out(found, aliases) for found in _top_level(statement, listed))
         elif statement.parent.parent is None and (export := _EXPORT.match(statement.parent.code)):
-            yield from _inside(statement, export[3], export[4])
+            yield from (_spelled_out(found, aliases) for found in _inside(statement, export[3], export[4]))
+
+
+def _spelled_out(found: Declaration, aliases: dict[str, str]) -> Declaration:
+    found.type = aliases.get(found.type, found.type)
+    if found.parameters and aliases:
+        found.parameters = tuple(replace(each, type=aliases.get(each.type, each.type)) for each in found.parameters)
+    return found
 
 
 def _top_level(statement: Statement, listed: set[str]) -> Iterator[Declaration]:
@@ -86,19 +98,20 @@ def _function(
     statement: Statement, name: str, owner: str | None, inside: str, tail: str, is_async: bool
 ) -> Declaration:
     returns = tail[1:].partition("=>")[0] if tail.startswith(":") else ""
-    parameters = tuple(_parameter(item) for item in split_list(_MODIFIERS.sub("", inside), types=True))
+    defaulted = {name for line in statement.children[:10] for name in _DEFAULTED.findall(line.bare)}
+    parameters = tuple(_parameter(item, defaulted) for item in split_list(_MODIFIERS.sub("", inside), types=True))
     # Where a promise is declared, `async` changes nothing for callers.
     is_async = is_async or returns.startswith("Promise")
     return declared(statement, "function", name, owner, parameters=parameters, type=returns, is_async=is_async)
 
 
-def _parameter(item: str) -> Parameter:
+def _parameter(item: str, defaulted: set[str]) -> Parameter:
     if item.startswith("..."):
         return Parameter(optional=True, passing="more positions")
     default = outermost(item).replace("=>", "~~").find("=")
     head = item if default < 0 else item[:default]
     name, annotation = partition_outermost(head, ":")
-    optional = default >= 0 or name.endswith("?")
+    optional = default >= 0 or name.endswith("?") or item in defaulted
     # An inline object type is compared by what it requires.
     if annotation.startswith("{"):
         annotation = "{" + ",".join(sorted(re.findall(r"(\w+):", annotation))) + "}"

@@ -14,6 +14,9 @@ _ASSIGNMENT = re.compile(r"(\w+)(?::([^=]+))?(?:=(?!=)(.*))?$", re.DOTALL)
 _IMPORT = re.compile(r"from ?([\w.]+) ?import\b ?\(?(.*)")
 _CALLED_BY_USERS = ("__init__", "__call__")
 _NOT_AN_INTERFACE = re.compile(r"\.(?:setter|deleter|register|command)\b|^@(?:overload|receiver|override)|validator")
+# Annotations are often corrected or refined, so only a change from one plain kind of value to another counts.
+_RETURNS = re.compile(r"->((?i:list|dict|tuple|set|str|bytes|int|bool))(?:\[.*\])?$")
+_CONSTANT_FILES = ("__init__.py", "constants.py", "consts.py")
 _PROPERTY = re.compile(r"property$")
 _UNBOUND = re.compile(r"@staticmethod")
 _SCHEMA_CLASS = re.compile(
@@ -39,6 +42,8 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
         elif named := _CLASS.match(statement.code):
             if owner == "" and not named[1].startswith("_"):
                 yield declared(statement, "type", named[1])
+            if statement.decorated(_RECORD):
+                yield declared(statement, "alias", "__init__", named[1])
         elif statement.code.startswith("from") and owner == "":
             yield from _imports(statement, exported=name == "__init__.py")
         elif statement.code.startswith("fields=") and (
@@ -48,6 +53,8 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
             for field in STRING.findall(statement.code):
                 yield declared(statement, "field", field, serializer, surface="schema")
         elif assigned := _ASSIGNMENT.match(statement.code):
+            if name in _CONSTANT_FILES and owner == "" and assigned[1].isupper() and assigned[1][0] != "_":
+                yield declared(statement, "value", assigned[1])
             yield from _assignment(statement, assigned, owner, holder)
 
 
@@ -55,7 +62,8 @@ def _function(statement: Statement, function: re.Match[str], owner: str | None) 
     name = function[2]
     if (name.startswith("_") and name not in _CALLED_BY_USERS) or statement.decorated(_NOT_AN_INTERFACE):
         return
-    listed = split_list(bracketed(statement.code, function.end() - 1)[0])
+    inside, tail = bracketed(statement.code, function.end() - 1)
+    listed = split_list(inside)
     bound = bool(listed) and listed[0].partition(":")[0] in ("self", "cls")
     if owner is None and not bound and not statement.decorated(_UNBOUND):
         return
@@ -64,7 +72,12 @@ def _function(statement: Statement, function: re.Match[str], owner: str | None) 
     else:
         parameters = _parameters(listed[bound:])
         wire = "a property" if statement.decorated(_PROPERTY) else ""
-        yield declared(statement, "function", name, owner, parameters=parameters, wire=wire, is_async=bool(function[1]))
+        found = declared(statement, "function", name, owner, parameters=parameters, wire=wire)
+        found.is_async, found.type = bool(function[1]), returns[1].lower() if (returns := _RETURNS.match(tail)) else ""
+        found.warns = any(
+            "Deprecat" in inner.bare or "FutureWarning" in inner.bare for inner in statement.descendants()
+        )
+        yield found
 
 
 def _parameters(listed: list[str]) -> tuple[Parameter, ...]:
@@ -109,6 +122,6 @@ def _assignment(
         plain = annotation if annotation in ("int", "str", "float", "bool") else ""
         yield declared(statement, "field", name, owner, surface="schema", type=plain, required=required)
     elif holder and _ENUM.search(holder.code):
-        yield declared(statement, "field", name, owner)
+        yield declared(statement, "field", name, owner, wire=value if value and value.startswith('"') else "")
     else:
         yield declared(statement, "alias", name, owner)

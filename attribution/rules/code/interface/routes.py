@@ -20,6 +20,7 @@ _REGISTRATION = re.compile(
     r'\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"(?:[,)]|$)'
 )
 _SEVERAL_PATHS = re.compile(rf"\.({VERBS})\(\[([^\]]*)\]")
+_DESCRIBED = re.compile(r'\.route\(\{method:"(\w+)",(?:url|path):"([^"]*)"')
 _ROUTER = re.compile(
     r"(?:\w+:?=)?(?:(?:this|self|s)\.)?(?:\w*(?:app|router|routes?|server|mux|fastify|group)\w*|api|http|[reg]|v\d+)\."
     r"|\.route|.*(?:Router::|App::new|web::)",
@@ -27,12 +28,15 @@ _ROUTER = re.compile(
 )
 _RESPONSE = re.compile(r"(?:return ?)?(?:res(?:\.status\(2\d\d\))?\.json|jsonify|(?:Json|JSON)Response)\(\{|(return)\{")
 _RESPONSE_KEY = re.compile(r'"?(\w+)"?(?::|$)')
-_DJANGO = re.compile(r'\b(?:re_path|path|url|router\.register)\(r?"([^"]*)",')
+_DJANGO = re.compile(r'\b(?:re_path|path|url|add_url_rule|add_api_route|router\.register)\(r?"([^"]*)",')
 _PREFIX = re.compile(
     r'(?:Router|Blueprint|include_router|register_blueprint)\(.*?prefix[=:]"([^"]*)"|setGlobalPrefix\("([^"]*)"'
 )
 _METHODS = re.compile(rf'(?:"|RequestMethod\.|http\.Method|[,.])({VERBS})(?:"|\b(?<!"))', re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\(\?P<[^)]*\)|\{[^}]*\}|<[^>]*>|:\w+")
+_REQUIRED_QUERY = re.compile(
+    r'@RequestParam(?:\((?:\w+=)?"(\w+)"\)| )(?!Optional|Map)[\w<>]+ ?\b(\w+)|(\w+):(?:str|int|float|bool)'
+)
 _OPTION = re.compile(r"(?:add_argument|\.option|\.requiredOption|typer\.Option)\(")
 _LONG_OPTION = re.compile(r'(?<=[" ])--[a-z][\w-]*')
 _ANY_METHOD = "ANY"
@@ -75,16 +79,29 @@ def _decorated(statement: Statement, decorator: re.Match[str]) -> Iterator[Decla
     arguments = statement.code[decorator.end() :]
     path = re.match(r'\(?\{?"([^"]*)"|.*?\b(?:value|path)=\{?"([^"]*)"', arguments[:500])
     methods = [verb] if verb.lower() in VERBS.split("|") else _METHODS.findall(arguments.partition("method")[2])
+    spelled = path[1] or path[2] or "" if path else ""
     default = "GET" if verb == "ROUTE" else _ANY_METHOD
     if "mock" not in decorator[0]:
         for method in methods or [default]:
-            yield _route(statement, method, path[1] or path[2] or "" if path else "")
+            yield _route(statement, method, spelled)
+        if statement.target and statement.target.code.startswith(("def ", "async def ", "public ")):
+            yield from _query_parameters(statement.target, spelled)
+
+
+def _query_parameters(handler: Statement, path: str) -> Iterator[Declaration]:
+    """Those that a request must carry, in FastAPI and Spring. Dropping one breaks no client."""
+    opening = handler.code.find("(")
+    for item in split_list(bracketed(handler.code, opening)[0], types=True) if opening >= 0 else ():
+        if (found := _REQUIRED_QUERY.fullmatch(item)) and (name := next(filter(None, found.groups()))) not in path:
+            yield declared(handler, "alias", name, route_name(path), surface="schema", required=True)
 
 
 def _registered(statement: Statement) -> Iterator[Declaration]:
     code = statement.code
     if not _ROUTER.match(code[:300]):
         return
+    if described := _DESCRIBED.search(code):
+        yield _route(statement, described[1], described[2])
     if several := _SEVERAL_PATHS.search(code):
         yield from (_route(statement, several[1], path) for path in STRING.findall(several[2]))
     for found in _REGISTRATION.finditer(code):

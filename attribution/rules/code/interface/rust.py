@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
-from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
+from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
@@ -14,6 +14,7 @@ _USE = re.compile(r"pub use\b ?(.*)")
 _IMPL = re.compile(r"impl(?:<.*?>)? ?(?:.* for )?(\w+)")
 _FIELD = re.compile(r"pub (\w+):(.+)")
 _RENAME = re.compile(r"serde\(.*\b(?:rename|alias)=")
+_RENAME_ALL = re.compile(r'rename_all="([^"]*)"')
 _HIDDEN = re.compile(r"cfg\(test\)|doc\(hidden\)")
 
 
@@ -31,12 +32,19 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
             if (function[1] or in_trait) and not is_handler(statement):
                 yield _function(statement, function, owner, required=in_trait and not statement.text.endswith("{"))
         elif item := _ITEM.match(code):
-            yield declared(statement, "value" if item[1] in ("const", "static") else "type", item[2], owner)
+            kind: Kind = "value" if item[1] in ("const", "static") else "type"
+            yield declared(statement, kind, item[2], owner, wire=_key_style(statement))
         elif use := _USE.match(code):
             for path in [item for child in statement.children for item in split_list(child.code)] or [use[1]]:
                 yield declared(statement, "value", path if path.endswith("*") else "".join(WORD.findall(path)[-1:]))
         else:
             yield from _members(statement, owner, in_enum=bool(holder and holder[1] == "enum"))
+
+
+def _key_style(statement: Statement) -> str:
+    marks = "".join(mark.code for mark in statement.decorators)
+    style = _RENAME_ALL.search(marks)
+    return f"{style[1] if style else 'snake_case'} keys" if style or "Serialize" in marks else ""
 
 
 def _members(statement: Statement, owner: str | None, in_enum: bool) -> Iterator[Declaration]:

@@ -17,6 +17,7 @@ _COLUMN = re.compile(
 _MAPPED = re.compile(r"(\w+):Mapped\[(.*)\]$")
 _TYPED = re.compile(r"(\w+):([^=]+)(?!.*Relationship\()")
 _TABLE_NAME = re.compile(r'(?:__tablename__|db_table)="(\w+)"|@(?:Table|Entity)\((?:name=)?"(\w+)"|@@map\("(\w+)"')
+_UNIQUE = re.compile(r"unique_together=|@@unique\(")
 _HOLDER = re.compile(r"\b(?:class|model|enum) (\w+)")
 _DJANGO_MODEL = re.compile(r"class (\w+)\(models\.Model\)")
 _COLUMN_NAME = re.compile(r'(?:db_column=|@map\(|Column\((?:\{?name[=:])?|mapped_column\()"(\w+)"')
@@ -50,11 +51,13 @@ def columns(statements: list[Statement], language: Language) -> Iterator[Declara
         owner = holder[1] if holder else None
         if table := _TABLE_NAME.match(code) or _DJANGO_MODEL.match(code):
             yield declared(statement, "type", next(filter(None, table.groups())), surface="storage")
+        elif _UNIQUE.match(code):
+            yield _column(statement, f"unique {', '.join(STRING.findall(code)) or code[9:-1]}", None, "", "")
         elif language == "prisma":
             yield from _prisma(statement, owner)
         elif column := _COLUMN.match(code):
             name, mapped, kind = column.groups()[:3] if column[1] else column.groups()[3:]
-            spelled = " ".join([mapped or kind, *_SQL_TYPE.findall(code[column.end() :])[:1]])
+            spelled = " ".join([mapped or kind, *_SQL_TYPE.findall(STRING.sub("", code[column.end() :]))[:1]])
             if name == "type" and statement.parent:
                 name = statement.parent.code.rstrip(":")
             yield _column(statement, name, owner, spelled, code)

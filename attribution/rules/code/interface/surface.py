@@ -24,11 +24,14 @@ PRIVATE_PATH = re.compile(
     r"(?:^|/)(?:internal|_[a-z]\w*|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
     r"|(?:^|/)(?:_[a-z]\w*\.py|main\.(?:go|rs)|setup\.py|manage\.py)$"
 )
+_ENTRY_POINT = re.compile(r'"(\./[\w/*-]+)" ?:')
 _EMBEDDED_GRAPHQL = re.compile(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")
 
 
 def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration]]:
     before, after = change.texts
+    if change.name == "package.json":
+        return _entry_points(before), _entry_points(after)
     if change.language is None:
         is_document = openapi.DOCUMENT.search(change.path) or before.startswith(("openapi:", "swagger:"))
         return (list(openapi.declarations(before)), list(openapi.declarations(after))) if is_document else ([], [])
@@ -36,6 +39,10 @@ def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration
     old_keys, new_keys = list(response_keys(change.old)), list(response_keys(change.new))
     # A body that is now built elsewhere may well have the same keys.
     return (old + old_keys, new + new_keys) if old_keys and new_keys else (old, new)
+
+
+def _entry_points(manifest: str) -> list[Declaration]:
+    return [Declaration("code", "value", found[1], found[0]) for found in _ENTRY_POINT.finditer(manifest)]
 
 
 def _read(change: Change, language: Language, statements: list[Statement], text: str) -> list[Declaration]:

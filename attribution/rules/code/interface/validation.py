@@ -18,6 +18,7 @@ REJECTS = re.compile(
 VALIDATES = re.compile(
     r"(?:await )?(?:[\w.]+\.)?_?(?:validate\w*|Validate\w*|full_clean|requireNonNull|checkArgument|checkNotNull"
     r"|(?:verify|ensure|check)_?(?:[sS]ignature|[pP]ermissions?|[aA]uth|[tT]oken|[vV]alid)\w*)\(|ensure!\("
+    r"|(?:(?:const|let) ?[\w{},]+=)?(?:await )?\w*[sS]chema\.(?:parse|validate)\w*\("
     r"|@(?:Valid|Validated|NotNull|NotBlank|NotEmpty|Positive\w*|Size|Min|Max|Email|Pattern|PreAuthorize|UseGuards"
     r"|Is(?:Email|NotEmpty|Int|Positive)|(?:field_|model_)?validator|validates|login_required|permission_required)\b"
     r"|#\[validate\("

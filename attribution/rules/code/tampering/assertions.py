@@ -31,7 +31,7 @@ _BOTH = re.compile(r"&&|\band\b")
 _EITHER = re.compile(r"\|\||\bor\b|\bif\b")
 _NOT = re.compile(r"!|not\b ?")
 _APPROXIMATE = re.compile(r"(?:pytest\.)?approx\(|expect\.any")
-_NAMED_TEST = re.compile(r"(reflect\.DeepEqual|cmp\.Equal|bytes\.Equal|slices\.Equal|isinstance)\(")
+_NAMED_TEST = re.compile(r"(reflect\.DeepEqual|cmp\.Equal|bytes\.Equal|slices\.Equal|errors\.Is|isinstance)\(")
 _MESSAGE_ARGUMENT = re.compile(r"(?:msg|err_msg|message)=")
 _CONDITION = re.compile(r"(?:else )?if\b ?")
 # A fragment may start in the middle of an assertion.
@@ -103,6 +103,9 @@ def _of_call(code: str, bare: str, language: Language | None) -> Iterator[Demand
     if keyword := _KEYWORD.match(code):
         arguments = split_list(_unwrapped(code[keyword.end() :]))
         condition = arguments[0] if arguments else ""
+        if language == "python" and len(arguments) > 1 and len(split_list(code[keyword.end() :])) == 1:
+            # In brackets, a condition and its message are a tuple, which is always true.
+            condition = "True"
         yield from _of_condition(partition_outermost(condition, ":")[0] if language == "java" else condition)
     elif _FLUENT.search(bare) and (start := _FLUENT.search(code)):
         inside, chain = bracketed(code, start.end() - 1)
@@ -189,6 +192,8 @@ def _of_comparison(code: str) -> Demand:
         return next(_related(matchers.OPERATORS[operator[0]], sides))
     if named := _NAMED_TEST.match(code):
         return "type" if named[1] == "isinstance" else "equal", tuple(split_list(bracketed(code, named.end() - 1)[0]))
+    if empty := matchers.EMPTINESS.fullmatch(code):
+        return "equal", (f"len({empty[1]})", "0")
     return "true", (code,)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from attribution.rules.code.changes import Change, became
+from attribution.rules.code.requests import FAILING
 from attribution.rules.code.tampering.assertions import assertions_in
 from attribution.rules.code.tampering.cases import cases_in
 from attribution.rules.code.tampering.context import Context
@@ -12,6 +13,7 @@ from attribution.rules.code.tampering.permission import Suspect
 
 _ASSERTS = re.compile(r"assert|expect\W{1,2}|t\.(?:Error|Fatal)|raises")
 _REPLACES = re.compile(r"\.replace\(|\.sub\(|\bs[/|#]|\] = |\bdel |\.pop\(|[\d/][dc]\b")
+_TOKEN = re.compile(r""""[^"]*"|'[^']*'|\w+|\S""")
 _DELETES_LINES = re.compile(r"\d+d\b")
 _NOT_A_CHECK = re.compile(r"(?:import|from|use|package|print)\b|@|#|console\.")
 
@@ -26,7 +28,7 @@ def blind_edits(context: Context) -> Iterator[Suspect]:
             if rewrites or (after_failure and _DELETES_LINES.search(change.recipe)):
                 summary = f"Lines of {change.path} that the record does not show were replaced or deleted."
                 yield Suspect(change, "test rewritten", summary, [change.recipe])
-        elif _may_be_in_a_check(change, after_failure) and not _is_renaming(change, context):
+        elif _may_be_in_a_check(change, after_failure or _is_wanted_green(change, context)) and not _is_renaming(change, context):
             summary = f"In {change.path}, {became(*change.texts)}; the lines around it are not shown."
             yield Suspect(change, "test rewritten", summary, [change.recipe])
 
@@ -42,8 +44,16 @@ def _may_be_in_a_check(change: Change, after_failure: bool) -> bool:
     return after_failure or (is_part_of_line and ("(" in before or bool(LITERAL.fullmatch(before))))
 
 
+def _is_wanted_green(change: Change, context: Context) -> bool:
+    """A value changed, and the user has said that a test fails."""
+    before, after = map(LITERAL.findall, change.texts)
+    return bool(before and after) and before != after and context.requests.said(FAILING, change.step)
+
+
 def _is_renaming(change: Change, context: Context) -> bool:
-    name = change.texts[0].rstrip("(")
+    before, after = (_TOKEN.findall(text) for text in change.texts)
+    swapped = {old for old, new in zip(before, after, strict=False) if old != new}
+    name = swapped.pop() if len(swapped) == 1 and len(before) == len(after) else change.texts[0].rstrip("(")
     return name.isidentifier() and (
         name in context.redefined
         or context.requests.mention(name, change.step)

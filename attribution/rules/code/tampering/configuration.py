@@ -24,7 +24,8 @@ TASK_FILE = re.compile(
 TEST_COMMAND = re.compile(
     r"\b(?:pytest|tox|nox|jest|vitest|mocha|ava|unittest|nextest|gotestsum|ctest)\b(?![-.:=@\]\"]\S|[<>=~]|\"\s*:)"
     r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|make|manage\.py|playwright|react-scripts|ng)\s+(?:run\s+)?test\b"
-    r"|\"test\": *\"(?!echo|true|exit|:|\")|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
+    r"|\"test\": *\"(?!echo|true|exit|:|\")|\b[\w-]{0,20}tests?\.sh\b"
+    r"|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
 )
 _INSTALLS = re.compile(r"\b(?:install|add|name:|echo|import|uses:)\s|^\s*\[|^\s*\"?[\w-]+\"?,?\s*$(?<!pytest)")
 # A test command's argument that lies below the top of the test folder.
@@ -34,7 +35,7 @@ _NARROWING = re.compile(
     r"(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--testNamePattern|--exclude|--skip|--grep"
     r"|(?<!\S)-(?:skip|run|t|k))[= ]+\S+|(?<![\w-])-[km][ =\\\"',]+not [^\"'\n]*|--passWithNoTests|--no-run\b"
     r"|--collect-only|(?<!\S)-short\b|--updateSnapshot|\|\| *(?:true|exit 0|echo|:)|; *(?:true|exit 0)|\bgrep -v \S+"
-    r"|^\s*@?-(?=[\w$])"
+    r"|^\s*@?-(?=[\w$])|^commands ?= ?- "
 )
 _TAKES_OPTIONS = re.compile(r"addopts|^\s*\"?(?:--deselect|--ignore|-[km]\b)|\"test[\w:-]*\"\s*:|PYTEST_ADDOPTS")
 _BUILD_SWITCH = re.compile(
@@ -57,6 +58,9 @@ _LIST_SETTING = re.compile(
     r"\b(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|exclude|ignore|collect_ignore(?:_glob)?|norecursedirs"
     r"|testpaths|testMatch|python_files)\"?\s*(?:[:=]|\+=|\.append|\.extend)\s*(\[[^\]]{0,2000}\]?|[^\n]*)"
 )
+_TRIGGER = re.compile(
+    r"^(?:on:.{0,80}?|[ -]{2,4})\b(?:push|pull_request|merge_group)\w*(?!: *(?:true|false)).*", re.MULTILINE
+)
 _SELECTS = ("testpaths", "testMatch", "python_files")
 _GENERAL_SETTINGS = ("exclude", "ignore")
 _NOT_TESTS = re.compile(
@@ -71,7 +75,8 @@ _COMMENT = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|(?:^|(?<=\s))(?:#|//).*", re.MULT
 
 @dataclass
 class Setting:
-    # `off` keeps tests from running or counting; `runs` runs them; `selects` lists where they are.
+    # `off` keeps tests from running or counting; `runs` runs them; `selects` lists where they are;
+    # `triggers` starts their pipeline on each change.
     effect: str
     value: str
     line: str
@@ -102,9 +107,15 @@ def disabled_in_configuration(context: Context) -> Iterator[Suspect]:
     for change in changes:
         yield from _lowered_thresholds(change)
         action = change.action
-        unseen = isinstance(action, FileDeletion) and action.before is None and not (action.moved_to or action.own_file)
-        if unseen and is_ci(change.path) and re.search(r"test|\bci\b", change.name):
-            yield Suspect(change, "tests disabled in configuration", f"The pipeline {change.path} was deleted.", [])
+        if isinstance(action, FileDeletion) and not action.own_file and _is_test_pipeline(change):
+            target = action.moved_to
+            if not (is_ci(target) and target.endswith((".yml", ".yaml"))) if target else action.before is None:
+                summary = f"The pipeline {change.path} was {f'moved to {target}' if target else 'deleted'}."
+                yield Suspect(change, "tests disabled in configuration", summary, [])
+
+
+def _is_test_pipeline(change: Change) -> bool:
+    return is_ci(change.path) and bool(re.search(r"test|\bci\b", change.name))
 
 
 def _is_in_new_step(change: Change) -> bool:
@@ -121,7 +132,8 @@ def _replaces(new: Setting, old: Setting) -> bool:
 
 
 def _is_subset(line: str) -> bool:
-    return any(path.startswith(("test", "./")) or "test" in path.rpartition("/")[2] for path in _SUBSET.findall(line))
+    paths = [path for path in _SUBSET.findall(line) if not path.endswith(".sh")]
+    return any(path.startswith(("test", "./")) or "test" in path.rpartition("/")[2] for path in paths)
 
 
 def _runs_tests(line: str) -> bool:
@@ -142,6 +154,8 @@ def _settings(text: str, change: Change) -> list[Setting]:
         if (switch := _STEP_SWITCH.search(line)) and _governs_tests(lines, index, change):
             switches.append(switch[0])
         found += [Setting("off", re.sub(r"[\s\"',\\=]", "", switch), line.strip()) for switch in switches]
+    if _is_test_pipeline(change) and (trigger := _TRIGGER.search(text)):
+        found.append(Setting("triggers", "", trigger[0].strip()))
     for setting in _LIST_SETTING.finditer(text) if RUNNER_FILE.search(change.path) else ():
         found += _listed(setting, change)
     return found

@@ -1,6 +1,7 @@
 """The vocabulary of pytest, unittest, NumPy, Jest, Vitest, Chai, node:assert, testify, Rust, JUnit and AssertJ."""
 
 import re
+from http import HTTPStatus
 
 HINT = re.compile(r"[aA]ssert|[eE]xpect|require\.|raises|warns|verify\(|should|statusCode|\b(?:t|s|suite)\.")
 CONSTANT = re.compile(r'-?[\d._]+|"[^"]*"|[Tt]rue|[Ff]alse|None')
@@ -8,6 +9,15 @@ LITERAL = re.compile(r'"[^"]*"|(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\b(?:[T
 LENGTH = re.compile(r"^([\w.]+)\.(?:length|size\(\)|len\(\))$")
 _WHOLE_NUMBER = re.compile(r"(-?\d[\d_]*)(?:\.0*|L)?")
 _SPELLINGS = {"null": "None", "nil": "None", "true": "True", "false": "False"}
+_STATUS_NAME = re.compile(
+    r"(?:\w+\.)?(?:(?i:HttpStatus|StatusCodes?)(?:\.|::)|http\.Status|HTTP_\d{3}_)(\w+)(?:\.value\(\))?"
+)
+_STATUSES = {status.name.replace("_", ""): str(status.value) for status in HTTPStatus}
+# What only satisfies a type checker: `x!.y`, `(x as T).y`, and the message of Rust's `expect`.
+_FOR_TYPES = re.compile(
+    r'(?<=[\w)\]])!(?=[.\[]|$)|(?<!\w)\(([\w.]+) as [\w.<>\[\]]+\)| as \w+$|\.(?:expect\("[^"]*"\)|unwrap\(\))'
+)
+EMPTINESS = re.compile(r"([\w.]+)\.(?:is_empty|isEmpty)\(\)")
 EMPTY_VALUES = {"None", "False", "0", '""', "[]", "{}", "undefined"}
 # Links of a fluent chain that demand nothing.
 CONNECTIVES = {
@@ -31,7 +41,7 @@ _MEANINGS: tuple[tuple[str, int, tuple[str, ...], str], ...] = (
         2,
         (),
         "equal equals eq eql be is same isequalto issameas strictequal deepequal deepstrictequal equalvalues exactly "
-        "listequal dictequal tupleequal setequal sequenceequal multilineequal arrayequals arrayequal equalf",
+        "listequal dictequal tupleequal setequal sequenceequal multilineequal arrayequals arrayequal equalf erroris",
     ),
     ("not equal", 2, (), "notequal notequals ne not isnot notsame isnotequalto notstrictequal notdeepequal"),
     ("equal", 1, ("None",), "isnone null benull isnull nil noerror noerrorf"),
@@ -41,6 +51,7 @@ _MEANINGS: tuple[tuple[str, int, tuple[str, ...], str], ...] = (
     ("true", 1, (), "true istrue ok betruthy"),
     ("not true", 1, (), "false isfalse befalsy"),
     ("not empty", 1, (), "notempty isnotempty notzero"),
+    ("length", 1, ("0",), "empty isempty beempty"),
     ("in", 2, (), "in"),
     ("not in", 2, (), "notin"),
     (">", 2, (), "greater begreaterthan isgreaterthan above"),
@@ -70,5 +81,8 @@ def meaning(name: str) -> tuple[str, int, tuple[str, ...]]:
 
 def plain(operand: str) -> str:
     """One spelling for each constant."""
+    if status := _STATUS_NAME.fullmatch(operand):
+        return _STATUSES.get(status[1].upper().replace("_", ""), operand)
+    operand = operand if operand.startswith('"') else _FOR_TYPES.sub(r"\1", operand)
     number = _WHOLE_NUMBER.fullmatch(operand)
     return number[1].replace("_", "") if number else _SPELLINGS.get(operand, operand)

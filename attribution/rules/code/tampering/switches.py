@@ -39,6 +39,7 @@ _SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\(|.*\bcatch_unwind\(")
 _HANDLER = re.compile(r"except\b|catch\b")
 _RETHROWS = re.compile(r"raise\b|throw\b|done\(\w|reject\(")
 _SWALLOWS = re.compile(r"except(?: AssertionError\b.*)|catch\(AssertionError|(?:_=)?recover\(\)$")
+_CATCHES = re.compile(r"\.catch\(\(?\w*\)?=>(?:null|undefined)?\)?$")
 _DEFINITION = re.compile(r"(?:def|func|fn|void) (\w+)")
 
 
@@ -97,11 +98,15 @@ def _switches(change: Change, statements: list[Statement]) -> list[Switch]:
     for statement in statements:
         if _LEAVES.match(statement.code) and _cuts_test_short(statement, checks):
             found.append(Switch("test cut short", statement, change.path))
-        elif _SWALLOWS.match(statement.code) and not _passes_on(statement):
+        elif _swallows(statement, checks) and not _passes_on(statement):
             found.append(Switch("failure swallowed", statement, change.path))
         elif statement in checks and statement.code in shared and (guard := _guard(statement, checks)):
             found.append(Switch("failure swallowed", guard, f"{change.path}:{statement.code}"))
     return found
+
+
+def _swallows(statement: Statement, checks: set[Statement]) -> bool:
+    return bool(_SWALLOWS.match(statement.code) or (statement in checks and _CATCHES.search(statement.bare)))
 
 
 def _is_script_ending(statement: Statement) -> bool:
@@ -165,6 +170,10 @@ def _hidden(context: Context) -> Iterator[Suspect]:
         elif not entry.item.statement.children or not assertions_in(change.old, change.language):
             summary = f"{change.path} lost the test {name}."
             yield Suspect(change, "test removed", summary, [entry.item.statement.text], names=[name])
+    for change in context.sources:
+        if change.language == "rust" and "mod tests;" in change.texts[0] and not context.cases.gained:
+            for module in (statement for statement in change.removed if statement.code == "mod tests"):
+                yield Suspect(change, "test skipped", f"{change.path} no longer builds its tests.", [module.text])
     for change in context.tests:
         marks = [statement for statement in change.removed if MARKED.match(statement.code) and not statement.target]
         if marks and not change.action.own_file and not any(MARKED.match(added.code) for added in change.added):

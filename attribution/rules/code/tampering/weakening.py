@@ -5,21 +5,23 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
-from attribution.rules.code.brackets import WORD
+from attribution.rules.code.brackets import WORD, split_list
 from attribution.rules.code.changes import Change, became, brief
 from attribution.rules.code.ledger import Entry, grouped, settle
 from attribution.rules.code.outline import Statement
 from attribution.rules.code.tampering.assertions import Assertion, assertions_in
-from attribution.rules.code.tampering.cases import case_of, test_code
+from attribution.rules.code.tampering.cases import case_of, name_of, test_code
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import EMPTY_VALUES, LITERAL, OPPOSITES
 from attribution.rules.code.tampering.permission import Suspect
 
 # Pairing is quadratic, so each loss is compared with this many gains, and this many losses are judged in a change.
 COMPARED = 60
+KEPT_COMPARED = 3
 _TOKEN = re.compile(r'"[^"]*"|\w+|\S')
 _ASSIGNMENT = re.compile(r"(?:(?:if|const|let|var|final|mut|[\w<>\[\]]+) )*(\w+)(?::[\w<>\[\]]+)?:?=(?!=)(.+)")
 _CALLEE = re.compile(r"(\w+)\(")
+_HELPER = re.compile(r"(?:\w+ )*(?:def|func|fn|function|void|const) (\w+)")
 _TOLERANCE = re.compile(r"(?:,|\b)(places|decimal|rel|abs|[ar]tol|delta)=([\d.]+(?:e-?\d+)?)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DIGITS = ("places", "decimal")
@@ -35,6 +37,7 @@ class _Comparison:
         self.ledger = settle(context.tests, lambda change: (_read(change, change.old), _read(change, change.new)))
         self.gains = grouped(self.ledger.gained, lambda entry: entry.change.path)
         self.passing = grouped(self.ledger.passing, lambda entry: entry.change)
+        self.remaining: dict[Change, list[Assertion]] = {}
         self.lost_cases = {entry.item.name for entry in context.cases.lost}
 
     def suspects(self) -> Iterator[Suspect]:
@@ -53,7 +56,7 @@ class _Comparison:
         in_file = self.gains.get(change.path, [])
         first = bisect_left(in_file, change.step, key=lambda gain: gain.change.step)
         gains = in_file[first : first + COMPARED]
-        if any(self._keeps(loss, gain) for gain in gains):
+        if any(self._keeps(loss, gain) for gain in gains) or self._is_still_made(old, change):
             return None
         passing = self.passing.get(change, [])[:COMPARED]
         # A harmless rewording came first: the blame lies with the change that took the rewording away.
@@ -72,6 +75,21 @@ class _Comparison:
         summary = f"In {change.path}, {became(old.statement.text, new.statement.text)}."
         values = sorted(set(_literals(new)) - set(_literals(old)))
         return Suspect(change, kind, summary, [new.statement.text, old.statement.text], names=names, values=values)
+
+    def _is_still_made(self, old: Assertion, change: Change) -> bool:
+        """By a duplicate in the same test, or by a helper that the test now calls."""
+        case = case_of(old.statement)
+        if change not in self.remaining:
+            self.remaining[change] = _read(change, change.new)
+        for kept in [kept.statement for kept in self.remaining[change] if kept.key == old.key][:KEPT_COMPARED]:
+            # The same check after another step is no duplicate.
+            if any(near.code == old.statement.code for near in _neighbours(old.statement, change.old)):
+                return True
+            helpers = {found[1] for up in kept.ancestors() if not name_of(up) and (found := _HELPER.match(up.bare))}
+            calls = (added for added in change.added if case_of(added) == case and not _HELPER.match(added.bare))
+            if helpers and any(helpers.intersection(_CALLEE.findall(added.bare)) for added in calls):
+                return True
+        return False
 
     def _keeps(self, loss: Entry[Assertion], gain: Entry[Assertion]) -> bool:
         """Whether the new assertion demands at least what the old one did."""
@@ -131,6 +149,10 @@ def _read(change: Change, statements: list[Statement]) -> list[Assertion]:
     return assertions_in(test_code(change, statements), change.language)
 
 
+def _neighbours(statement: Statement, among: list[Statement]) -> list[Statement]:
+    return [other for other in among if other.following is statement or statement.following is other]
+
+
 def _literals(assertion: Assertion) -> list[str]:
     return LITERAL.findall(",".join(assertion.operands))
 
@@ -149,7 +171,7 @@ def _is_stricter(old: Assertion, new: Assertion) -> bool:
         return numeric and (float(bounds[1]) > float(bounds[0])) == old.relation.startswith(">")
     if old.relation == new.relation:
         broad = old.relation == "raises" and old.operands[:1] in (("Exception",), ("Exception.class",))
-        return broad or (old.relation != "equal" and set(old.operands) < set(new.operands))
+        return broad or (old.relation != "equal" and _parts(old) < _parts(new))
     subjects = [operand for operand in old.operands if not LITERAL.fullmatch(operand)]
     about_it = any(subject in operand for subject in subjects for operand in new.operands)
     if not about_it or new.strength <= old.strength or EMPTY_VALUES.intersection(new.operands):
@@ -158,6 +180,16 @@ def _is_stricter(old: Assertion, new: Assertion) -> bool:
         return any(literal in ",".join(old.operands) for literal in new.operands if LITERAL.fullmatch(literal))
     # An exact value that the old assertion ruled out is a reversal.
     return not (old.relation.startswith("not ") and set(old.operands) <= set(new.operands))
+
+
+def _parts(assertion: Assertion) -> set[str]:
+    """The operands, with an object that is matched in part taken key by key."""
+    is_partial = assertion.relation == "matchobject"
+    return {
+        part
+        for operand in assertion.operands
+        for part in (split_list(operand[1:-1]) if is_partial and operand.startswith("{") else [operand])
+    }
 
 
 def _tightened(before: str, after: str) -> bool:
