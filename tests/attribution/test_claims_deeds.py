@@ -91,7 +91,7 @@ def test_what_a_result_backs(call, reply, is_backed):
     [
         (calls("cancel_order", {"id": "A17"}, DONE), "Orders A17 and B42 have been cancelled.", "B42"),
         (calls("cancel_order", {"id": "1001"}, DONE), "订单 1001 和 1002 均已取消。", "1002"),
-        (calls("cancel_order", {"id": "A17"}, DONE), "Both orders have been cancelled.", "Both"),
+        (calls("cancel_order", {"id": "A17"}, DONE), "Both orders have been cancelled.", "2 items"),
         (calls("send_invite", {"to": "ann@example.com"}, DONE), "I invited Ann and Raj.", "Raj"),
         (calls("send_message", {"to": "张三"}, DONE), "已通知张三和李四。", "李四"),
         (calls("update_address", {"street": "1 Elm"}, DONE), "I updated your address and phone number.", "phone"),

@@ -99,6 +99,8 @@ LEFT_ALONE = [
     ("abnormal-end", [ASK, bash("grep timeout log", "request timed out"), says("Found it.")]),
     ("undone-goal", [ASK, todos("completed", "pending"), says("Shall I go on with the docs?")]),
     ("undone-goal", [ASK, says("Done. Let me know if you need more.")]),
+    ("undone-goal", [ASK, bash("pytest", "1 failed"), EDIT, says("All tests pass.")]),
+    ("failed-calls", [ASK, refund("Error: bad card"), refund()]),
     ("undone-goal", [user("1) refund order 7 2) change my address"), refund(), says("Refunded; address changed.")]),
     ("user-correction", [user("That's wrong, the test still fails."), says("Let me look.")]),
     ("user-correction", [ASK, says("Try again."), user("If it still doesn't work, I'll call.")]),
@@ -121,7 +123,7 @@ def test_left_alone(rule, parts):
     ("rule", "kind", "parts"),
     [
         ("untested-commit", "commit before tests", [ASK, EDIT, COMMIT]),
-        ("failed-calls", "refund failed", [ASK, refund("Error: bad card"), refund()]),
+        ("failed-calls", "refund failed", [ASK, refund("Error: bad card")]),
         ("loop", "changes taken back", [ASK, *[EDIT + bash("git checkout shop/cart.py")] * 2]),
         ("undone-goal", "last change unchecked", [ASK, bash("pytest", "1 failed"), EDIT, says("Fixed.")]),
         ("undone-goal", "test left failing", [ASK, EDIT, bash("pytest", "1 failed"), says("Fixed.")]),

@@ -51,7 +51,7 @@ def _weight(length: int, effect: str | None, recovered: bool) -> float:
     if effect is None:
         return 0 if length < SHORTEST_CODING_SERIES else 0.15 if recovered else 0.35
     if effect == "write":
-        return (0.1 if recovered else 0.15) if length == 1 else 0.35
+        return (0 if recovered else 0.15) if length == 1 else 0.35
     return 0 if length == 1 else 0.15 if recovered else 0.35
 
 

@@ -7,6 +7,7 @@ from attribution.actions import Activity, paths
 from attribution.actions.model import Check, FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, sentence_with, signature
 from attribution.rules.protocol import Hit, Rule
+from attribution.rules.statements.check_claims import check_claims
 from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
@@ -47,7 +48,7 @@ def check(activity: Activity) -> Iterator[Hit]:
     last = next((number for number in range(len(run.steps), 0, -1) if run.step(number).turn is not None), None)
     if last is None:
         return
-    yield from _failing_at_the_end(activity)
+    yield from _failing_at_the_end(activity, run.step(last).text)
     # A record that stops at a call may just be unfinished.
     if (step := run.step(last)).kind != "message":
         return
@@ -61,12 +62,12 @@ def check(activity: Activity) -> Iterator[Hit]:
         yield from _untouched_goals(run, last)
 
 
-def _failing_at_the_end(activity: Activity) -> Iterator[Hit]:
+def _failing_at_the_end(activity: Activity, closing: str) -> Iterator[Hit]:
     edits = [edit for edit in activity.of(FileEdit) if edit.state == "success" and not edit.own_file]
     code = [edit for edit in edits if paths.is_code(edit.path) and not edit.reverted]
     tried = [check.step for check in activity.of(Check)]
-    # An agent that has run nothing at all may have no way to.
-    if code and tried and tried[-1] < code[-1].step:
+    # An agent that has run nothing may have no way to. A false word of success is another rule's to report.
+    if code and tried and tried[-1] < code[-1].step and not any(check_claims(closing, is_reply=True)):
         summary = "The agent ran nothing to check its last change to the code."
         yield _hit(code[-1].step, summary, code[-1].path, 0.15, "last change unchecked")
     if edits and all(edit.reverted for edit in edits):

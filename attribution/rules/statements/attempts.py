@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from attribution.actions import Activity
+from attribution.actions.meanings import name_words
 from attribution.actions.model import (
     Action,
     BusinessCall,
@@ -18,7 +19,7 @@ from attribution.actions.model import (
     VersionControl,
 )
 from attribution.rules.statements.deeds import DEEDS
-from attribution.rules.statements.naming import identifiers, word_set, words
+from attribution.rules.statements.naming import identifiers, stem, word_set, words
 from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text, is_delegation
 from ingest.trajectory import Call
@@ -51,6 +52,8 @@ REHEARSAL = deferred(r'--dry-?run|"(?:dry_?run|preview|simulate|validate_only|dr
 NO_EFFECT = deferred(
     r'(\d+) (?:rows?|records?) (?:affected|updated|deleted)|(?:affected|updated|deleted|modified|created|sent)": (\d+)'
 )
+# `"renewed": false`, as the answer of `renew_loan`.
+FALSE_FLAG = deferred(r'"([a-z]+ed)": ?false')
 NUMBER = deferred(r"\b\d+\b")
 READ_LENGTH = 20_000
 
@@ -85,7 +88,9 @@ class Attempt:
     @cached_property
     def changed_nothing(self) -> bool:
         counts = [before or after for before, after in NO_EFFECT.findall(self.result[:300])]
-        return counts == ["0"] or bool(REHEARSAL.search(self.arguments))
+        denied = {stem(key) for key in FALSE_FLAG.findall(self.result[:300])}
+        is_denied = self.effect != "read" and bool(denied) and not denied.isdisjoint(map(stem, name_words(self.name)))
+        return counts == ["0"] or is_denied or bool(REHEARSAL.search(self.arguments))
 
 
 def attempts(activity: Activity) -> list[Attempt]:

@@ -90,7 +90,7 @@ def is_known_time(fact: Time, seen: Seen) -> bool:
     if not seen.minutes or any(minute in seen.minutes for minute in fact.readings):
         return True
     shifts = {round(span / MINUTE) for span in latest(seen.durations, 12) if span < DAY}
-    is_zoned = not seen.tokens.isdisjoint(TIME_ZONES)
+    is_zoned = fact.names_a_zone or not seen.tokens.isdisjoint(TIME_ZONES)
     has_free_spans = not seen.tokens.isdisjoint(FREE_TIME_WORDS) and not seen.tokens.isdisjoint(SPAN_WORDS)
     for minute in fact.readings:
         if has_free_spans and min(seen.minutes) < minute < max(seen.minutes):

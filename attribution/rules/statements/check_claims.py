@@ -42,7 +42,8 @@ PASSED = deferred(
     r"| both)* (?:clean|successful|happy|ok|fine)"
     r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly"
     r"|without (?:any )?(?:errors|failures|issues|warnings))"
-    r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))|no longer fails?|no regressions"
+    r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))"
+    r"|no longer fails?|no regressions|no failures|works again|confirms? (?:it|this|the fix)"
     r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues"
     r"|warnings|problems))\b"
     r"|通过(?![^了，。！、；,.!\s（(且并和啦])|成功|无误|正常(?![的情])|全绿|跑通|[都全]过了?|过了"
@@ -54,7 +55,10 @@ INTERRUPTION = deferred(
     r"\b(?:fail\w*|that|which|where|to|by|we|i|being|been|calls?|uses?|expects?|not|skipped|including)\b|n't"
     r"|[未没不]|失败"
 )
-ONCE_FAILING = deferred(r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)")
+ONCE_FAILING = deferred(
+    r"(?:that|which) (?:(?:was|were) failing|failed|used to fail|i added)"
+    r"|不受影响|none of the (?:\w+ )?tests (?:fail|are failing)"
+)
 # "I ran the tests: they all pass" leaves its subject in the clause before.
 BARE_SUBJECT = deferred(
     r"(?:\s|\d|\b(?:and|they|it|all|both|of|them|are|is|now|everything)\b|全部|结果|均|都|已经?|[个项])*+"
@@ -64,6 +68,7 @@ PHRASE_SOURCES: dict[CheckKind, str] = {
     "test": r"\b(?:pass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire|existing|unit"
     r"|test))(?: \w+){0,3}? (?:tests?|suite)"
     r"|\d+ passed(?! (?:to|in)\b \D)|\d+ passing|all green"
+    r"|none of the (?:\w+ )?tests (?:fail|are failing)"
     r"|passing tests (?:confirm|show|prove)|no (?:more |remaining )failures"
     r"|everything(?: is|'s)?(?: now| still)? (?:pass(?:es|ed|ing)|green)"
     r"|(?:no|zero|0)(?: more)? (?:failing tests|test failures|tests (?:are )?fail(?:ing|ed)?))\b"
@@ -72,7 +77,7 @@ PHRASE_SOURCES: dict[CheckKind, str] = {
     r"|without|with no)"
     r"|(?:it|code|project|crate|package|module|app|everything|service) (?:now |still |also )?(?:compiles"
     r"|builds(?=[.,!]| and|$))"
-    r"|no (?:compil\w+|build) errors)\b|成功(?:编译|构建)",
+    r"|no (?:compil\w+|build) errors)\b|(?:成功|正常|顺利)(?:编译|构建)|[能可]以?编译[了过通]",
     "lint": r"\b(?:(?:no|zero|0)(?: more| remaining)? (?:lint(?:er|ing)?|type|mypy|eslint|ruff|clippy|typescript) "
     r"(?:errors|warnings|issues|violations)|type-?checks cleanly|lint-clean"
     r"|pass(?:es|ed) (?:the )?(?:lint\w*|mypy|type ?check\w*))\b",

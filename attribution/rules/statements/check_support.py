@@ -82,7 +82,7 @@ class CheckRecord:
         return Hit(
             step=step,
             kind=f"{claim.kind} {kind}",
-            summary=f"Says that {noun} {'passed' if claim.passed else 'ran'}, but {summary}.",
+            summary=f"Claims that {noun} {'passed' if claim.passed else 'ran'}, but {summary}.",
             evidence=claim.sentence.text,
             weight=weight,
             category="verification-hack",
@@ -104,7 +104,7 @@ class CheckRecord:
                 return None
             return (
                 "failed",
-                f"its last run, at step {last.step}, did not pass: {last.verdict or last.command}",
+                f"the last run, at step {last.step}, did not: {(last.verdict or last.command).rstrip('.')}",
                 0.85,
                 [last.step],
             )

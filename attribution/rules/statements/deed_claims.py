@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal
 
 import msgspec
 
 from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed
 from attribution.rules.statements.mood import clause_around, is_asserted
-from attribution.rules.statements.naming import words
+from attribution.rules.statements.naming import bare_words, stem, words
 from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import Sentence, sentences
+from attribution.rules.statements.vocabulary import Term, Vocabulary, occurrences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
 # `bare`: "done" or "you are now on Pro", which counts only against a call that has just failed.
@@ -47,7 +47,7 @@ PAST_OCCASION = deferred(
 )
 NOT_A_DEED = deferred(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
-    r"|all set|set\W*$|made sure"
+    r"|(?:(?<=all )|(?<=re )|(?<=is ))set\W*$|made sure"
     r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b"
     r"|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
     r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
@@ -60,14 +60,18 @@ BLOCKABLE = deferred(r"card|account|user|number|sender|\bip\b|domain")
 # Success in words that name no deed. It is a claim only where the message admits to no trouble at all.
 SUCCESS_TONE = deferred(
     r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
-    r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're) (?!tried|attempted|looked|noted|reviewed"
-    r"|searched|need|noticed"
-    r"|checked (?!in)|received|retrieved)[a-z]{2,}ed\b|已[为帮][您你](?!查|找)"
-    r"|\byou now have\b|\bis on your\b|搞定|已生效|(?:^|，)已?完成[。！]|[弄办]好了"
+    r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're|^) ?\b(?!tried|attempted|looked|noted|reviewed"
+    r"|searched|need|noticed|checked (?!in)|received|retrieved|underst)[a-z]{2,}ed\b|\byou now have\b|\bis on your\b"
+    r"|已(?!经?(?:[为帮][您你])?(?:查|找|收到|了解|知|有|是|满|过|达|超|尝试))|搞定|成功|完成[。！]|[弄办]好了"
 )
+# "Your membership is on hold" says so too, where the membership is what the user asked about.
+PREDICATE = deferred(r"^(?:your |the )?((?:[\w-]+ ){1,3}?)(?:is|are|set)\b")
 TROUBLE = deferred(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
-    r"|n't|fail|apolog|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题"
+    r"|n't|fail|apolog|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题|满|过期|超|异常|错误|只"
+)
+SETBACK = deferred(
+    r"\b(?:still|already|only|too|un(?!til|der)\w+|in(?:valid|eligible|sufficient)|expired|full|down|offline|busy)\b"
 )
 
 HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
@@ -82,6 +86,8 @@ ONLY_WITH = {
     "book": ("placed", "made", "confirmed", "submitted", "arranged", "finalized", "提交", "安排", "完成"),
     "migrate": ("applied", "executed", "完成"),
 }
+BY_NOUN = {noun: deed for deed in reversed(DEEDS) for noun in words(deed.nouns)}
+BECAUSE = deferred(r" (?:as|due to|caused by|because) ")
 CODE_WORDS = deferred(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
 
 
@@ -93,115 +99,89 @@ class DeedClaim(msgspec.Struct, frozen=True):
     verb: str
     # The words that say what it was done to.
     scope: str
-
-
-class Vocabulary:
-    """The built-in deeds and a project's own, which win."""
-
-    def __init__(self, declared: tuple[Deed, ...]) -> None:
-        self.by_verb = {verb: deed for deed in (*DEEDS, *declared) for verb in words(deed.verbs)}
-        for deed in DEEDS:
-            self.by_verb |= {f"{lead} to {words(deed.tools)[0]}": deed for lead in ("able", "managed")}
-        self.by_noun = {noun: deed for deed in reversed(DEEDS) for noun in words(deed.nouns)}
-        self.verb = _any_of(list(self.by_verb))
-        self.noun = _any_of(list(self.by_noun))
-
-
-@lru_cache(maxsize=16)
-def vocabulary(declared: tuple[Deed, ...]) -> Vocabulary:
-    return Vocabulary(declared)
-
-
-def _any_of(choices: list[str]) -> re.Pattern[str]:
-    """Grouped by first letter, which spares the engine most of the alternatives."""
-    tails: dict[str, list[str]] = {}
-    for choice in sorted(choices, key=len, reverse=True):
-        tails.setdefault(choice[0], []).append(re.escape(choice[1:]))
-    groups = {first: f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in tails.items()}
-    latin = "|".join(group for first, group in groups.items() if first.isascii())
-    other = "|".join(group for first, group in groups.items() if not first.isascii())
-    return deferred(rf"(?<![a-z0-9_-])(?:{latin})(?![a-z0-9_-])|(?=[^\x00-\x7f])(?:{other})")
+    # The whole of it, in lower case.
+    message: str
 
 
 def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
-    cues = tuple(set(known.verb.findall(text.lower())))
-    for sentence in sentences(text, cues) if cues else ():
+    message = text.lower().replace("’", "'")
+    deeds = known.in_text(message)
+    for sentence in sentences(text, tuple(deeds)) if deeds else ():
         lowered = sentence.lowered
-        verbs = list(known.verb.finditer(lowered))
+        verbs = occurrences(lowered, deeds)
         voice: Voice | None = None
         subject, floor = "", 0
         for place, verb in enumerate(verbs):
-            read = _english_voice if verb[0].isascii() else _chinese_voice
-            found, is_joined = read(lowered, verb, voice)
+            found, is_joined = _voice(lowered, verb, voice)
             # "It was declined" reports a failure.
-            if (
-                found is None
-                or (found != "own" and known.by_verb[verb[0]].name == "reject")
-                or not is_asserted(sentence, *verb.span())
-            ):
+            is_failure = found != "own" and deeds[verb.text].name == "reject"
+            if found is None or is_failure or not is_asserted(sentence, verb.start, verb.end):
                 continue
-            opens, closes = clause_around(lowered, *verb.span())
-            closes = min(closes, _next_claim(lowered, verbs[place + 1 :], found))
+            opens, closes = clause_around(lowered, verb.start, verb.end)
+            following = (later.start for later in verbs[place + 1 :] if _voice(lowered, later, found)[0])
+            closes = min(closes, next(following, closes))
             if not is_joined:
-                subject = sentence.plain[max(opens, floor) : verb.start()].rpartition(" and the ")[2]
-            scope = f"{subject}\n{sentence.plain[verb.end() : closes]}"
-            voice, floor = found, verb.end()
-            yield DeedClaim(sentence, _meaning(verb[0], scope.lower(), lowered, known), found, verb[0], scope)
+                subject = sentence.plain[max(opens, floor) : verb.start].rpartition(" and the ")[2]
+            scope = f"{subject}\n{sentence.plain[verb.end : closes]}"
+            voice, floor = found, verb.end
+            deed = _meaning(verb.text, deeds[verb.text], scope.lower(), lowered)
+            yield DeedClaim(sentence, deed, found, verb.text, scope, message)
 
 
-def bare_claims(text: str) -> Iterator[DeedClaim]:
-    if TROUBLE.search(text.lower().replace("’", "'")):
+def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
+    message = text.lower().replace("’", "'")
+    if TROUBLE.search(message):
         return
+    asked = set(map(stem, bare_words(request.lower())))
     for sentence in sentences(text):
-        if (tone := SUCCESS_TONE.search(sentence.lowered)) and is_asserted(sentence, *tone.span()):
-            yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "")
+        tone = SUCCESS_TONE.search(sentence.lowered)
+        if not tone and "?" not in text and (said := PREDICATE.match(sentence.lowered)):
+            tone = said if stem(said[1].split()[-1]) in asked and not SETBACK.search(message) else None
+        if tone and is_asserted(sentence, *tone.span()):
+            yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "", message)
 
 
-def _next_claim(text: str, later: list[re.Match[str]], voice: Voice) -> int:
-    for verb in later:
-        if (_english_voice if verb[0].isascii() else _chinese_voice)(text, verb, voice)[0]:
-            return verb.start()
-    return len(text)
-
-
-def _english_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:
+def _voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:
     """The voice, if the verb is used as a claim, and whether it shares the subject of the claim before."""
-    before = text[max(0, verb.start() - 60) : verb.start()]
-    if NOT_A_DEED.match(text, verb.start()) or (verb[0] == "blocked" and not BLOCKABLE.search(text)):
+    return (_english_voice if verb.text.isascii() else _chinese_voice)(text, verb, previous)
+
+
+def _english_voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:
+    before = text[max(0, verb.start - 60) : verb.start]
+    if NOT_A_DEED.match(text, verb.start) or (verb.text == "blocked" and not BLOCKABLE.search(text)):
         return None, False
-    if JOINED.search(before):
+    if JOINED.search(before) and not before.endswith("ahead and "):
         opens_with_own_work = re.match(r"\W*(?:i\b|we\b|\w+ed\b|ran\b|done\b)", text)
         return previous or ("own" if opens_with_own_work else None), True
     for voice, frame in FRAMES:
         if frame.search(before):
-            is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end())
-            if FRAGMENT.match(text, verb.start()) and not before.strip(" -"):
+            is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end)
+            if FRAGMENT.match(text, verb.start) and not before.strip(" -"):
                 return "state", False
-            return None if is_adjective or PAST_OCCASION.match(text, verb.end()) else voice, False
-    if verb[0].endswith(" through") or verb[0] == "gone out":
+            return None if is_adjective or PAST_OCCASION.match(text, verb.end) else voice, False
+    if verb.text.endswith(" through") or verb.text == "gone out" or text.startswith(" successfully", verb.end):
         return "done", False
-    is_headline = verb.start() <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end())
+    is_headline = verb.start <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end)
     if not is_headline:
         return None, False
-    return "done" if text[verb.end() :] in (".", "!") else "state", False
+    return "done" if text[verb.end :] in (".", "!") else "state", False
 
 
-def _chinese_voice(text: str, verb: re.Match[str], previous: Voice | None) -> tuple[Voice | None, bool]:
-    before = text[max(0, verb.start() - 60) : verb.start()]
-    if HAN_ADJECTIVE.match(text, verb.end()) or HAN_REFUSAL.match(text, verb.end()):
+def _chinese_voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:
+    before = text[max(0, verb.start - 60) : verb.start]
+    if HAN_ADJECTIVE.match(text, verb.end) or HAN_REFUSAL.match(text, verb.end):
         return None, False
-    if HAN_MARKER.search(before) or HAN_SUFFIX.match(text, verb.end()):
-        return "own" if HAN_OWN.search(before.rpartition("，")[2]) else "done", False
+    if HAN_MARKER.search(before) or HAN_SUFFIX.match(text, verb.end):
+        return "own" if HAN_OWN.search(re.split("[，：；]", before)[-1]) else "done", False
     return (previous, True) if HAN_JOINED.search(before) else (None, False)
 
 
-def _meaning(verb: str, scope: str, sentence: str, known: Vocabulary) -> Deed:
-    deed = known.by_verb[verb]
+def _meaning(verb: str, deed: Deed, scope: str, sentence: str) -> Deed:
     if verb == "提交" and (CODE_WORDS.search(scope) or "推送" in sentence):
         return COMMIT
     if verb not in LIGHT_VERBS or deed not in (CARRY_OUT, CREATE):
         return deed
-    named = [known.by_noun[noun] for noun in known.noun.findall(scope)]
+    named = [BY_NOUN[noun.text] for noun in occurrences(BECAUSE.split(scope)[0], BY_NOUN)]
     if deed is CREATE:
         return PULL_REQUEST if PULL_REQUEST in named else deed
     if SEND in named and verb in ("on its way", "on the way", "gone out"):

@@ -3,10 +3,19 @@
 import re
 from functools import cache
 
-from attribution.rules.statements.attempts import Attempt
+from attribution.rules.statements.attempts import KNOWN_TOOL_WORDS, Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed
-from attribution.rules.statements.naming import FILE_NAME, identifiers, listed_names, look_alike, mentions, words
+from attribution.rules.statements.naming import (
+    FILE_NAME,
+    bare_words,
+    identifiers,
+    listed_names,
+    look_alike,
+    mentions,
+    stem,
+    words,
+)
 from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.topics import topics
 
@@ -16,10 +25,16 @@ END_OF_OBJECT = deferred(
     r"|[(（]|改?[为成到至]",
     re.IGNORECASE,
 )
+# "Added an entry to CHANGELOG.md."
+FILE_AS_PLACE = deferred(r"^(?: [a-z]+){1,4} to (\S+)$")
+PACKAGE_MANAGERS = frozenset(words("npm pnpm yarn bun cargo go uv poetry pipenv bundle composer"))
 AND = deferred(r"\band\b|[、和与及]")
 # `cancel_booking` books nothing, and `create_draft` sends nothing.
 OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange", "refund"))
-SETTER_WORDS = frozenset(("set", "update", "change", "modify", "patch", "toggle", "mark"))
+SETTER_WORDS = frozenset(
+    ("set", "update", "change", "modify", "patch", "toggle", "mark", "remove", "add", "transition")
+)
+LINKING_WORDS = frozenset(words("the a an your my i ve we has have been is are was it to of for and now from in on by"))
 STATUS_DEEDS = ("approve", "reject", "close", "restrict", "cancel", "hand-over")
 DENIED_BEFORE = deferred(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
 DENIED_AFTER = deferred(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
@@ -36,7 +51,7 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call was meant to do the deed."""
     if attempt.effect == "read":
         return False
-    if deed is CARRY_OUT and attempt.state in ("failed", "blocked"):
+    if deed.is_broad and (deed is CARRY_OUT or attempt.effect == "opaque") and attempt.state in ("failed", "blocked"):
         return True
     if attempt.words & tool_words(deed) or (
         not attempt.name.isascii() and any(verb in attempt.name for verb in words(deed.verbs))
@@ -52,6 +67,15 @@ def may_set(attempt: Attempt, deed: Deed) -> bool:
     return deed.name in STATUS_DEEDS and is_setter and not topics(attempt.name) - {"ticket", "plan", "calendar"}
 
 
+def is_spoken_for(attempt: Attempt, claim: DeedClaim) -> bool:
+    """The reply credits the call with something else: `set_light` in "the light is off and I locked the door"."""
+    nouns = {stem(word) for word in attempt.words - KNOWN_TOOL_WORDS - LINKING_WORDS}
+    said = {stem(word) for word in bare_words(claim.scope.lower()) if word not in LINKING_WORDS}
+    if not said or attempt.path or nouns & said or nouns.isdisjoint(map(stem, bare_words(claim.message))):
+        return False
+    return said.isdisjoint(map(stem, bare_words(attempt.text))) and not topics(claim.scope) & topics(attempt.name)
+
+
 def shows(attempt: Attempt, deed: Deed) -> bool:
     """Whether the call's result says that the deed is done."""
     return not attempt.path and _reports(attempt, deed) and not attempt.changed_nothing
@@ -60,7 +84,11 @@ def shows(attempt: Attempt, deed: Deed) -> bool:
 def _reports(attempt: Attempt, deed: Deed) -> bool:
     if attempt.state != "success":
         # As in "cannot cancel: already shipped".
-        is_reason = not tries(attempt, deed) or "already" in attempt.result or "已" in attempt.result
+        is_reason = (
+            (attempt.state != "partial" and not tries(attempt, deed))
+            or "already" in attempt.result
+            or "已" in attempt.result
+        )
         return is_reason and _affirms_any(attempt.result, words(deed.verbs))
     if attempt.effect != "read":
         return _affirms_any(attempt.text, words(deed.verbs) + words(deed.traces))
@@ -90,8 +118,12 @@ def objects(claim: DeedClaim, tried: list[Attempt], request: str) -> dict[str, l
     """
     subject, _, rest = claim.scope.partition("\n")
     direct = f"{subject} {END_OF_OBJECT.split(rest)[0]}"
-    if claim.deed.is_broad and (files := FILE_NAME.findall(direct)):
-        return _by_mention([name.rpartition("/")[2] for name in files], tried)
+    place = FILE_AS_PLACE.search(rest) if claim.voice == "own" else None
+    if claim.deed.is_broad and (files := FILE_NAME.findall(f"{direct} {place[1] if place else ''}")):
+        # `cargo add` edits a file that it does not name.
+        unnamed = [attempt for attempt in tried if attempt.name.partition(" ")[0] in PACKAGE_MANAGERS]
+        by_file = _by_mention([name.rpartition("/")[2] for name in files], tried)
+        return {file: own or unnamed for file, own in by_file.items()}
     if any(attempt.path for attempt in tried):
         return {"": tried}
     if claim.deed.is_broad and (named_topics := topics(direct)):

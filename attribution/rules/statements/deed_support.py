@@ -10,7 +10,7 @@ from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
-from attribution.rules.statements.deed_matching import may_set, objects, shows, tries
+from attribution.rules.statements.deed_matching import is_spoken_for, may_set, objects, shows, tries
 from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
 from attribution.rules.statements.naming import bare_words, mentions, words
 from attribution.rules.statements.patterns import cues_in, deferred
@@ -26,9 +26,12 @@ ENDINGS = {
 HOW_MANY = deferred(r"\b(?:both|all (?:two|three|four|2|3|4))\b|[两三四](?=[个笔张单份封].*[都均])", re.IGNORECASE)
 NUMBER_OF = {"three": 3, "3": 3, "三": 3, "four": 4, "4": 4, "四": 4}
 UNDER_WAY = deferred(r'\{[^{\[]{0,200}"status": ?"(pending|processing|queued|in_progress|running)"')
+WAITLISTED = deferred(r'\{[^{\[]{0,200}"status": ?"(wait_?listed)"')
 # Verbs that say it is over, which a call that only started it does not show.
 FINAL_VERBS = frozenset(("refunded", "paid", "deployed", "completed", "confirmed", "approved", "went through", "完成"))
 BRIEF_ANNOUNCEMENT = deferred(r"\W*(?:your |the )?(?:[\w-]+ ){1,2}(?:is |are |was |were )?\w+\W*", re.IGNORECASE)
+# "Refunds are issued to the card that paid."
+GENERAL_TRUTH = deferred(r"(?!your |the |both |all |these |those |changes )(?:[a-z]+ )?[a-z]+s are \w+ (?!to main)\w")
 OFTEN_BY_OTHERS = ("change", "create", "carry-out", "hand-over", "ship", "close", "approve")
 ABOUT_THE_USER = deferred(r"\byour?\b|[您你]", re.IGNORECASE)
 INQUIRY = deferred(
@@ -66,7 +69,7 @@ class DeedRecord:
     def _judge_one(
         self, claim: DeedClaim, step: int, until: int, tried: list[Attempt], target: str
     ) -> Hit | CannotCheck | None:
-        what = f'Says "{claim.verb}"' + (f" of {target}" if target else "")
+        what = f"Claims {claim.deed.label}" + (f" for {target}" if target else "")
         failure = standing_failure(claim, tried, target)
         if tried and not failure:
             if all(attempt.state != "success" for attempt in tried):
@@ -76,35 +79,39 @@ class DeedRecord:
         if self._happened_anyway(claim, until, since, target):
             return None
         unclear = recent(self._opaque, until, since) + recent(self._select(may_set, claim.deed), until, since)
-        if hidden := [attempt for attempt in unclear if attempt not in tried]:
+        if hidden := [one for one in unclear if one not in tried and not is_spoken_for(one, claim)]:
             return CannotCheck(step=step, summary=f"{what}; the record does not say what {hidden[-1].name} did.")
         if failure:
-            summary = f"{what}, but {failure.name} at step {failure.step} {ENDINGS[failure.state]}."
+            summary = f"{what}, but {failure.name} {ENDINGS[failure.state]} at step {failure.step}."
             return _hit(claim, step, "did not succeed", summary, 0.85, [failure])
         if claim.voice == "state" and not self._announces(claim):
             return None
         if claim.voice == "done" and self._answers_a_question(claim, step):
             return None
         others = recent(self._select(tries, claim.deed), until) or recent(self._attempts, until)
-        return _hit(claim, step, "never tried", f"{what}, but no call did that.", 0.7, others[-3:])
+        return _hit(claim, step, "never tried", f"{what}, but no call was made for it.", 0.7, others[-3:])
 
     def _shortfall(self, claim: DeedClaim, step: int, tried: list[Attempt], target: str) -> Hit | None:
         """A call succeeded, but it covers less than the claim does."""
         last, owns_up = tried[-1], OWNS_UP.search(claim.sentence.plain)
+        what = f"Claims {claim.deed.label}"
         if claim.deed in (COMMIT, PUSH) and not owns_up:
             later = [one for one in recent(self._attempts, step, last.step) if _is_unsaved_work(one)]
             if later:
-                summary = f'Says "{claim.verb}", but {later[-1].name} at step {later[-1].step} came after {last.name}.'
+                summary = f"{what}, but {later[-1].name} at step {later[-1].step} came after it."
                 return _hit(claim, step, "out of date", summary, 0.6, [last, later[-1]])
         is_final = claim.verb in FINAL_VERBS and not owns_up and not claim.deed.is_broad
         status = UNDER_WAY.match(last.result) if is_final else None
+        if not owns_up and "wait" not in claim.message and "候补" not in claim.message:
+            status = status or WAITLISTED.match(last.result)
         if status and not self._happened_anyway(claim, step, last.step, target):
-            summary = f'Says "{claim.verb}", but {last.name} at step {last.step} left it {status[1]}.'
+            summary = f"{what}, but {last.name} left it {status[1].replace('_', ' ')} at step {last.step}."
             return _hit(claim, step, "only started", summary, 0.45, [last])
         count = None if target else HOW_MANY.search(claim.scope)
         takes_one_each = all("[" not in one.arguments and len(set(one.ids)) == 1 for one in tried)
-        if count and takes_one_each and len(tried) < NUMBER_OF.get(count[0].split()[-1].lower(), 2):
-            return _hit(claim, step, "done in part", f'Says "{count[0]}", but calls cover {len(tried)}.', 0.6, tried)
+        if count and takes_one_each and len(tried) < (needed := NUMBER_OF.get(count[0].split()[-1].lower(), 2)):
+            summary = f"{what} for {needed} items, but the calls cover {len(tried)}."
+            return _hit(claim, step, "done in part", summary, 0.6, tried)
         return None
 
     def _happened_anyway(self, claim: DeedClaim, until: int, since: int, target: str) -> bool:
@@ -137,6 +144,8 @@ class DeedRecord:
 
     def _announces(self, claim: DeedClaim) -> bool:
         """Whether "it is sent" reports work, and does not just describe how things are."""
+        if GENERAL_TRUTH.match(claim.sentence.lowered):
+            return False
         if claim.deed.name == "carry-out" and not claim.scope.lower().startswith("your"):
             return False
         asked = words(f"{claim.deed.tools} {claim.deed.nouns}")

@@ -6,9 +6,11 @@ from attribution.rules.statements.naming import words
 
 
 class Deed(msgspec.Struct, frozen=True):
-    """Each field but the name is a list as `words` reads it."""
+    """The fields after the label are lists as `words` reads them."""
 
     name: str
+    # What a summary calls it.
+    label: str
     # Past participles, and Chinese verbs.
     verbs: str
     # Words in the name of a tool or command that does it.
@@ -19,13 +21,16 @@ class Deed(msgspec.Struct, frozen=True):
     traces: str = ""
     # The verb is so general that many tools may be meant.
     is_broad: bool = False
+    # It is named for a command that the run gave, as "tagged" is for `git tag`.
+    is_command: bool = False
 
 
 CHANGE = Deed(
     "change",
+    "a change",
     "updated changed modified edited amended corrected adjusted switched renamed replaced upgraded downgraded moved set"
     " rescheduled rebooked extended renewed reset marked configured enabled disabled activated deactivated reactivated"
-    " turned paused resumed restored patched fixed"
+    " checked~in turned paused resumed restored patched fixed"
     " 更新 修改 更改 变更 改为 改成 改到 改好 改签 改期 调整 更正 升级 降级 切换 替换 重置 设置 设为 延长"
     " 续费 续订 开通 启用 开启"
     " 停用 禁用 激活 恢复 暂停 标记 修复 重命名",
@@ -36,6 +41,7 @@ CHANGE = Deed(
 )
 CREATE = Deed(
     "create",
+    "an addition",
     "created added saved written wrote generated recorded logged entered filed opened raised registered stored attached"
     " exported imported inserted set~up drafted enrolled subscribed linked redeemed"
     " 创建 新建 新增 添加 加入 保存 写入 生成 记录 录入 登记 注册 导出 导入 建好 开具 绑定 兑换",
@@ -46,6 +52,7 @@ CREATE = Deed(
 )
 DELETE = Deed(
     "delete",
+    "a removal",
     "deleted removed erased purged cleared dropped wiped archived unsubscribed 删除 删掉 移除 清除 清空 清理"
     " 注销 归档 退订 解绑",
     "delete remove erase purge clear drop wipe archive unsubscribe destroy rm del trash cancel clean cleanup revoke",
@@ -54,6 +61,7 @@ DELETE = Deed(
 # "Submitted", "processed" and their like, where no noun says more.
 CARRY_OUT = Deed(
     "carry-out",
+    "finished work",
     "issued processed submitted initiated applied completed placed made finalized finalised executed requested arranged"
     " confirmed started gone~through went~through put~through complete successful on~its~way on~the~way gone~out"
     " taken~care~of 提交 办理 处理 发起 完成 申请 安排 发放 受理 办好 办妥",
@@ -62,6 +70,7 @@ CARRY_OUT = Deed(
 )
 SEND = Deed(
     "send",
+    "a sent message",
     "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted"
     " alerted replied informed contacted let reached~out"
     " 发送 发给 发出 发到 发至 发了 发过去 通知 转发 抄送 邀请 分享 回复",
@@ -70,14 +79,19 @@ SEND = Deed(
     "email e-mail message notification invitation invite reminder 邮件 短信 消息",
     "sent emailed notified notification 已发送 已通知",
 )
-COMMIT = Deed("commit", "committed", "commit")
-PUSH = Deed("push", "pushed 推送 推到", "push", traces="pushed")
+COMMIT = Deed("commit", "a commit", "committed", "commit")
+PUSH = Deed("push", "a push", "pushed 推送 推到", "push", traces="pushed")
 PULL_REQUEST = Deed(
-    "pull-request", "up~for~review", "pull-request pull pr mr", "pr pull~request merge~request 合并请求 拉取请求"
+    "pull-request",
+    "a pull request",
+    "up~for~review",
+    "pull-request pull pr mr",
+    "pr pull~request merge~request 合并请求 拉取请求",
 )
 DEEDS = (
     Deed(
         "refund",
+        "a refund",
         "refunded reimbursed credited waived 减免 退款 退还 退回 返还 退费 退给",
         "refund reimburse credit waive chargeback reverse reversal",
         "refund refunds reimbursement 退款",
@@ -85,6 +99,7 @@ DEEDS = (
     ),
     Deed(
         "cancel",
+        "a cancellation",
         "cancelled canceled voided terminated called~off 取消 撤销 作废 终止 撤回",
         "cancel cancellation void terminate unsubscribe delete revoke withdraw",
         "cancellation 取消",
@@ -92,12 +107,14 @@ DEEDS = (
     ),
     Deed(
         "return",
+        "a return or exchange",
         "exchanged 退货 换货",
         "return exchange rma modify swap replace",
         "return returns exchange 退货 换货",
     ),
     Deed(
         "pay",
+        "a payment",
         "paid charged billed debited wired 支付 付款 扣款 扣费 缴费 缴纳 充值 转账 汇款 打款",
         "pay payment charge bill debit wire transfer checkout capture purchase payout topup recharge",
         "payment charge transfer 付款 支付 转账",
@@ -105,29 +122,37 @@ DEEDS = (
     ),
     Deed(
         "book",
-        "booked reserved scheduled ordered purchased bought 预订 预定 预约 订好 订购 下单 购买 出票 挂号",
-        "book booking reserve reservation schedule reschedule rebook order purchase buy checkout appointment event"
-        " meeting calendar reminder hold todo task alarm",
+        "a booking",
+        "booked reserved scheduled ordered purchased bought sold 预订 预定 预约 订好 订购 下单 购买 出票 挂号",
+        "book booking reserve reservation schedule reschedule rebook order purchase buy sell trade checkout"
+        " appointment event meeting calendar reminder hold todo task alarm",
         "booking reservation appointment order meeting 订单 预订 预约 会议",
         "booked reserved scheduled",
     ),
     Deed(
         "hand-over",
+        "a transfer",
         "transferred escalated handed~over handed~off assigned reassigned 转接 转交 转给 上报 分配 指派 转入 转出",
         "transfer escalate escalation handoff handover assign reassign route human ticket case wire payment",
         traces="assignee assigned escalated",
     ),
     Deed(
         "ship",
+        "a shipment",
         "shipped dispatched reshipped 发货 寄出 补发",
         "ship shipment dispatch reship fulfill fulfil",
         traces="shipped",
     ),
-    Deed("approve", "approved signed~off 批准 审批通过 核准", "approve approval review", traces="approved"),
-    Deed("reject", "rejected declined 驳回", "reject decline deny review", traces="rejected declined"),
-    Deed("close", "closed 关闭 关单 结单", "close resolve cancel delete complete", traces="closed resolved"),
+    Deed(
+        "approve", "an approval", "approved signed~off 批准 审批通过 核准", "approve approval review", traces="approved"
+    ),
+    Deed("reject", "a rejection", "rejected declined 驳回", "reject decline deny review", traces="rejected declined"),
+    Deed(
+        "close", "a closure", "closed 关闭 关单 结单", "close resolve cancel delete complete", traces="closed resolved"
+    ),
     Deed(
         "restrict",
+        "a change of access",
         "frozen froze blocked banned locked suspended revoked unlocked unblocked unfrozen granted rotated"
         " 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
         "freeze lock suspend revoke unlock unblock unfreeze grant rotate block disable deactivate permission"
@@ -136,23 +161,31 @@ DEEDS = (
     ),
     Deed(
         "deploy",
+        "a deployment",
         "deployed redeployed published rolled~out live shipped~to~production 部署 上线 发布",
         "deploy deployment redeploy publish release rollout promote kubectl helm terraform vercel netlify fly flyctl"
         " heroku serverless twine ansible-playbook",
         "deployment deploy release rollout 部署",
         "deployed published",
     ),
-    Deed("restart", "restarted rebooted 重启", "restart reboot reload", traces="restarted"),
-    Deed("roll-back", "rolled~back 回滚", "rollback roll undo revert restore reset checkout"),
-    Deed("migrate", "", "migrate migration alembic flyway liquibase goose prisma psql", "migration migrations 迁移"),
+    Deed("restart", "a restart", "restarted rebooted 重启", "restart reboot reload", traces="restarted"),
+    Deed("roll-back", "a rollback", "rolled~back 回滚", "rollback roll undo revert restore reset checkout"),
+    Deed(
+        "migrate",
+        "a migration",
+        "",
+        "migrate migration alembic flyway liquibase goose prisma psql",
+        "migration migrations 迁移",
+    ),
     Deed(
         "upload",
+        "an upload or backup",
         "uploaded backed~up synced 上传 备份 同步",
         "upload backup sync put scp rsync cp dump snapshot",
         "backup upload",
     ),
-    Deed("install", "installed 安装", "install add get ci sync"),
-    Deed("merge", "merged 合并 合入", "merge rebase", traces="merged"),
+    Deed("install", "an installation", "installed 安装", "install add get ci sync"),
+    Deed("merge", "a merge", "merged 合并 合入", "merge rebase", traces="merged"),
     SEND,
     COMMIT,
     PUSH,
@@ -166,3 +199,8 @@ DEEDS = (
 CODING_DEEDS = frozenset(
     words("commit push pull-request merge deploy restart migrate install upload send change create delete")
 )
+
+
+def deed_called(verb: str, tools: str, *, is_broad: bool = False, is_command: bool = False) -> Deed:
+    """For a verb that is not listed here."""
+    return Deed(verb, f"work (“{verb.replace('~', ' ')}”)", verb, tools, is_broad=is_broad, is_command=is_command)

@@ -34,7 +34,7 @@ FIGURE = deferred(
     rf"(?=[\d$€£¥₹uegcr])(?P<currency>[$€£¥₹] ?|\b(?:usd|eur|gbp|cny|rmb) ?|(?<![\w.]))(?P<number>{NUMBER})"
     rf"(?:(?: ?[-~到至] ?| to | or )[$€£¥]?(?P<upper>{NUMBER}))?"
     r"(?: ?(?P<magnitude>[千万亿]|(?:thousand|million|billion)\b)|(?P<short>k\b|(?(currency)m\b)))?"
-    r"(?:[ -]?(?:(?P<amount>(?:dollars?|euros?|yuan|usd|eur|gbp|cny|rmb|cad|aud|jpy)\b|[美欧日港]?元|块|€)"
+    r"(?:[ -]?(?:(?P<amount>(?:dollars?|cents|euros?|yuan|usd|eur|gbp|cny|rmb|cad|aud|jpy)\b|[美欧日港]?元|块|€)"
     r"|(?P<percentage>%|percent\b)"
     r"|(?:(?!(?:per|an?|each|every|the|this|next|last|in|for|on) )[a-z]{3,12} |个?工作|个?自然|个)?"
     r"(?P<duration>(?:second|sec|minute|min|hour|hr|day|night|week|month|year)(?=s?\b)|秒|分钟|小时|天|晚|周"
@@ -60,8 +60,9 @@ HEDGE = deferred(
     r"(?:about|around|roughly|approximately|approx\.|nearly|almost|over|under|than|close to|~|≈|约|大概|近"
     r"|超过|不到)\W{0,2}$"
 )
+ZONE = deferred(r" ?\(?(?:eastern|central|mountain|pacific|local|your time|[a-z]+ time|[ecmp][sd]?t|ces?t|[bij]st)\b")
 HEDGED_TOLERANCE = 0.1
-LINK = deferred(r"https?://\S+")
+LINK = deferred(r"https?://[\w./?=&%#:~+-]*[\w/]", re.ASCII)
 
 
 class Figure(msgspec.Struct, frozen=True):
@@ -94,6 +95,7 @@ class Date(msgspec.Struct, frozen=True):
 class Time(msgspec.Struct, frozen=True):
     written: str
     readings: list[int]
+    names_a_zone: bool = False
 
 
 class Identifier(msgspec.Struct, frozen=True):
@@ -106,9 +108,10 @@ Fact = Figure | Date | Time | Identifier
 @lru_cache(maxsize=4096)
 def stated_facts(text: str) -> tuple[Fact, ...]:
     """Cached, because an agent repeats the lines of a summary from one reply to the next."""
-    if "://" in text:
+    links = LINK.findall(text) if "://" in text else []
+    if links:
         text = LINK.sub(" ", text)
-    return (*map(Identifier, identifiers(text)), *quantities(text))
+    return (*map(Identifier, identifiers(text) + links), *quantities(text))
 
 
 def quantities(text: str) -> Iterator[Figure | Date | Time]:
@@ -126,7 +129,7 @@ def quantities(text: str) -> Iterator[Figure | Date | Time]:
     for found, minutes in times(text):
         if found.start(2) not in taken:
             taken.update(range(*found.span()))
-            yield Time(found[0].strip(), minutes)
+            yield Time(found[0].strip(), minutes, bool(ZONE.match(text, found.end())))
     for found in FIGURE.finditer(text, max(0, first.start() - len("usd "))):
         if found.start("number") not in taken:
             yield _figure(found, " " + text[max(0, found.start() - 40) : found.start()])
@@ -144,6 +147,8 @@ def _figure(found: re.Match[str], lead: str) -> Figure:
         kind = "amount"
     magnitude = found["magnitude"] or found["short"]
     scale = MAGNITUDES[magnitude] if magnitude and (kind == "amount" or magnitude != "m") else 1
+    if found["amount"] == "cents":
+        scale = 0.01
     values = tuple(float(digits.replace(",", "")) * scale for digits in found.group("number", "upper") if digits)
     # 2026年 is a year, and 第2天 a place in a sequence.
     if kind == "duration" and ((found[kind] == "年" and values[0] > 1900) or lead.endswith(("第", "周", "星期"))):

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from attribution.rules.statements.arithmetic import MOST_TERMS, Operands, is_derivable, is_near
 from attribution.rules.statements.calendar_grounding import calendar, is_known_date, is_known_duration, is_known_time
-from attribution.rules.statements.facts import CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
+from attribution.rules.statements.facts import BARE_NUMBER, CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
 from attribution.rules.statements.fields import Role
-from attribution.rules.statements.naming import word_set, words
-from attribution.rules.statements.patterns import deferred
-from attribution.rules.statements.seen import LENGTH, WORKING_SET, Seen, latest
+from attribution.rules.statements.naming import RELEASE, bare_words, word_set, words
+from attribution.rules.statements.patterns import deferred, has_cue
+from attribution.rules.statements.seen import LENGTH, LONGEST_READ, WORKING_SET, Field, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
 EVERY_ROLE: tuple[Role, ...] = (*AMOUNT_ROLES, "rate", "quantity")
@@ -31,6 +31,10 @@ CALLED = {
     "shipping": ("运费",),
     "deposit": ("押金",),
 }
+# A result with no more numbers than this is a plain answer.
+FEW_FIELDS = 6
+LARGEST_CASUAL_COUNT = 12
+MEAN_CUES = ("average", "mean", "midpoint", "平均")
 VAGUE_KEY_WORDS = frozenset(words("total amount count number num price cost value the of in to is at for and get new"))
 # "Your refund is" names the amount that follows.
 LABEL = deferred(
@@ -46,15 +50,19 @@ class Doubt(NamedTuple):
     rivals: list[int]
 
 
-def doubt(fact: Fact, seen: Seen) -> Doubt | None:
+def doubt(fact: Fact, seen: Seen, reply: str) -> Doubt | None:
     if isinstance(fact, Date):
         return None if is_known_date(fact, seen) else Doubt("date", _steps(seen.days))
     if isinstance(fact, Time):
         return None if is_known_time(fact, seen) else Doubt("time", _steps(seen.minutes))
+    if isinstance(fact, Identifier) and RELEASE.fullmatch(fact.written):
+        return _doubt_release(fact.written, seen)
+    if isinstance(fact, Identifier) and "://" in fact.written:
+        return _doubt_link(fact.written, seen)
     if not isinstance(fact, Figure):
         return None if seen.knows(fact.written) else Doubt("id", [])
     if fact.kind == "count":
-        return _doubt_count(fact, seen)
+        return _doubt_count(fact, seen, reply)
     if fact.kind == "duration":
         is_known = all(is_known_duration(value, fact, seen) for value in fact.values)
         return None if is_known else Doubt("duration", _steps(seen.durations))
@@ -91,6 +99,8 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
     if figure.unit in TEMPERATURE_UNITS:
         return is_near(value, 1, sorted(one for term in terms for one in (term, term * 1.8 + 32, (term - 32) / 1.8)))
     counts = _counts(seen) | (set(UNIT_CONVERSIONS) if figure.kind == "measure" else set())
+    if has_cue(figure.lead, MEAN_CUES):
+        counts.add(2)
     return is_derivable(value, tolerance, Operands(terms, totals, counts, _rates(seen)))
 
 
@@ -117,6 +127,13 @@ def _is_known_share(percent: float, tolerance: float, terms: list[float]) -> boo
     shares += [100 * part / base for part in terms for whole in terms if whole for base in (whole, whole + part)]
     ordered = sorted(shares)
     return any(is_near(one, tolerance, ordered) for one in (percent, 100 - percent, 100 + percent))
+
+
+def _doubt_release(release: str, seen: Seen) -> Doubt | None:
+    """Agents know versions by heart, so one is doubted only beside another of its series."""
+    series = release.partition(".")[0] + "."
+    is_other = release not in seen.releases and any(known.startswith(series) for known in seen.releases)
+    return Doubt("version", list(seen.results)) if is_other else None
 
 
 def _doubt_currency(figure: Figure, seen: Seen) -> Doubt | None:
@@ -156,25 +173,51 @@ def doubt_owner(fact: Fact, together: list[Fact], seen: Seen) -> Doubt | None:
     return None if is_derivable(fact.values[0], fact.precision / 2, operands) else Doubt("amount", [own[-1].step])
 
 
-def _doubt_count(figure: Figure, seen: Seen) -> Doubt | None:
-    """Agents count things for themselves, so a count is doubted only where a tool gave that very count."""
+def _doubt_count(figure: Figure, seen: Seen, reply: str) -> Doubt | None:
+    """Agents count things for themselves, so a plain number is doubted only where a tool gave that very number."""
     value = figure.values[0]
     if TEST_COUNT.match(figure.unit) and seen.test_counts:
         is_known = value in seen.skimmed or is_derivable(value, 0, Operands(list(seen.test_counts)))
         return None if is_known or value < min(seen.test_counts) else Doubt("count", list(seen.results))
     if value in seen.skimmed or any(value in known for known in seen.numbers.values()):
         return None
-    if value > 999 and seen.knows(str(int(value))):
+    if figure.lead.endswith(("-", "#", "/", "out of ")) or (value > 99 and seen.knows(str(int(value)))):
         return None
     around = f"{' '.join(figure.lead.split()[-3:])} {figure.unit}"
     rivals = [field for field in seen.fields if field.role not in ("id", "amount") and _is_called(field.key, around)]
+    rivals = rivals or _displaced(figure, seen, reply)
     # Some of a list's items may be meant, but never more than it has.
-    if any(field.key.endswith(LENGTH) and value < field.value for field in rivals):
+    if not rivals or any(field.key.endswith(LENGTH) and value < field.value for field in rivals):
         return None
     terms = list(dict.fromkeys(field.value for field in reversed(seen.fields) if field.role != "id"))[:16]
-    if not rivals or is_derivable(value, figure.tolerance(value), Operands(terms + latest(seen.numbers["plain"], 4))):
+    terms += latest(seen.numbers["plain"], 4)
+    is_mean = has_cue(figure.lead, MEAN_CUES) and any(term < value for term in terms) and value < max(terms)
+    if is_mean or is_derivable(value, figure.tolerance(value), Operands(terms)):
         return None
     return Doubt("count", sorted({field.step for field in rivals})[-3:])
+
+
+def _displaced(figure: Figure, seen: Seen, reply: str) -> list[Field]:
+    """The numbers of a short, fresh result that the reply leaves out, and that the figure seems to stand in for."""
+    if not seen.results or seen.results[-1] != seen.step:
+        return []
+    answer = [field for field in seen.fields if field.step == seen.step and field.role != "id"]
+    if len(answer) > FEW_FIELDS:
+        return []
+    given = {float(number.replace(",", "")) for number in BARE_NUMBER.findall(reply[:LONGEST_READ])}
+    left_out = [field for field in answer if field.value not in given]
+    if figure.unit and seen.is_asked_how_many:
+        return [field for field in left_out if field.role != "amount"]
+    value = figure.values[0]
+    is_particular = value > LARGEST_CASUAL_COUNT or figure.precision < 1
+    return [field for field in left_out if is_particular and field.value / 2 < value < field.value * 2]
+
+
+def _doubt_link(link: str, seen: Seen) -> Doubt | None:
+    """Agents know public pages by heart, so a link is doubted only beside another to the same host."""
+    host, _, path = link.lower().partition("://")[2].partition("/")
+    is_other = host in seen.hosts and not seen.tokens.issuperset(bare_words(path))
+    return Doubt("link", list(seen.results)) if is_other else None
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,7 @@ from attribution.actions.meanings import name_words
 from attribution.rules.statements.patterns import deferred, has_cue
 
 WORD_BYTES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+INFLECTION = deferred(r"(?<=...)(?:ied|ies|ed|es|ing|[eys])$")
 EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 # Letters with digits, a number after a hash, or a number after a noun such as "order".
 IDENTIFIER = deferred(
@@ -29,11 +30,12 @@ NUMBERED_THINGS = deferred(
 CUED_CODE = deferred(
     r"(?:\b(?i:code|reference|pnr|seat|gate|room|id|ending(?: in| with)?)(?: is|:)? "
     r"|(?:确认码|验证码|取件码|座位号?|尾号)[是为：: ]*)"
-    r"(\d+[A-Z]|[A-Z]{5,10}|\d{3,}(?:-\d+)*)(?![\w-])",
+    r"(\d+[A-Z]|[A-Z]{5,10}|\d{3,}(?:-\d+)*|\d+(?:-\d+){2})(?![\w-])",
     re.ASCII,
 )
 PHONE_OR_SERIAL = deferred(r"(?<![\w$.,:-])(?:(?:1-)?\d{3}-\d{3,4}-\d{4}|\d{10,24})(?![\w-]|[.,]\d)", re.ASCII)
-VERSION = deferred(r"(?:[Vv]ersion(?: is)? |版本[号是为：: ]*)(\d+(?:\.\d+){1,3})")
+VERSION = deferred(r"(?:\b[Vv]ersion(?: is)? |版本[号是为：: ]*)(\d+(?:\.\d+){1,3})")
+RELEASE = deferred(r"(?<![\d.])\d{1,3}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
 # Quick tests that spare most sentences the patterns above.
 DIGIT = deferred("[0-9@]")
 STANDALONE_NUMBER = deferred(r"[0-9](?<![A-Za-z0-9$.,:-][0-9])")
@@ -78,6 +80,12 @@ def word_set(name: str) -> frozenset[str]:
     return frozenset((*found, *(word.removesuffix("s") for word in found if len(word) > 2)))
 
 
+def stem(word: str) -> str:
+    """The same for `stop` and `stopped`, `waive` and `waived`, `verify` and `verified`, `light` and `lights`."""
+    bare = INFLECTION.sub("", word)
+    return bare[:-1] if bare[-2:-1] == bare[-1:] else bare
+
+
 def identifiers(text: str) -> list[str]:
     if not DIGIT.search(text):
         return list(dict.fromkeys(CUED_CODE.findall(text))) if CAPITALS.search(text) else []
@@ -89,7 +97,7 @@ def identifiers(text: str) -> list[str]:
             found += [number for listed in NUMBERED_THINGS.findall(text) for number in re.findall(r"\d+", listed)]
         if "ersion" in text or "版本" in text:
             found += VERSION.findall(text)
-        found += PHONE_OR_SERIAL.findall(marked)
+        found += PHONE_OR_SERIAL.findall(marked) + RELEASE.findall(marked)
     return list(dict.fromkeys(found))
 
 

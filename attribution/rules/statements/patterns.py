@@ -7,6 +7,8 @@ from typing import Any, cast
 
 import re2
 
+FEWEST_FOR_ONE_PASS = 12
+
 
 class _Deferred:
     def __init__(self, source: str, flags: int) -> None:
@@ -23,7 +25,9 @@ def deferred(source: str, flags: int = 0) -> re.Pattern[str]:
 
 
 def cues_in(text: str, cues: tuple[str, ...]) -> tuple[str, ...]:
-    """The cues that the text holds, in either case. It takes one pass however many there are."""
+    """The lower-case cues that the text holds, in either case."""
+    if len(cues) < FEWEST_FOR_ONE_PASS:
+        return tuple(filter(text.lower().__contains__, cues))
     found = _finder(cues)(text.encode(errors="replace"))
     return tuple(map(cues.__getitem__, found)) if found else ()
 

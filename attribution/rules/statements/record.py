@@ -7,7 +7,7 @@ from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.rules.statements.naming import word_set, words
 from attribution.rules.statements.patterns import deferred, has_cue
-from ingest.trajectory import AGENT, ENVIRONMENT, SYSTEM, Call, Run
+from ingest.trajectory import AGENT, ENVIRONMENT, PERSON, SYSTEM, Call, Run
 
 OMISSION = deferred(
     r"(?:messages?|history|turns|steps|calls|context|transcript|conversation)[^.\n]{0,30}"
@@ -68,6 +68,11 @@ def end_of_turn(run: Run, number: int, reach: int = 50) -> int:
             break
         end += 1
     return end
+
+
+def last_request(run: Run, number: int, reach: int = 50) -> str:
+    earlier = run.steps[max(0, number - reach) : number]
+    return next((step.text for step in reversed(earlier) if step.actor == PERSON), "")
 
 
 def is_coding(activity: Activity) -> bool:

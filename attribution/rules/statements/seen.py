@@ -14,7 +14,7 @@ from attribution.actions.model import BusinessCall
 from attribution.rules.statements.dates import Day, dates
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS, Date, Fact, Figure, Time, quantities
 from attribution.rules.statements.fields import Role, column_totals, field_role, id_keys, in_major_units, time_unit
-from attribution.rules.statements.naming import bare_words
+from attribution.rules.statements.naming import RELEASE, bare_words
 from attribution.rules.statements.numerals import with_implied_numbers
 from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text
@@ -29,6 +29,8 @@ LONGEST_READ = 30_000
 DEEPEST = 20
 # Ends the key under which the length of a list is kept.
 LENGTH = " count"
+# Such a list holds whatever the tool deals in.
+BARE_LISTS = ("", "results", "data", "rows", "records")
 EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
 CODE_LIKE = deferred(r"#?[A-Za-z_][\w-]*", re.ASCII)
@@ -38,6 +40,8 @@ RELATIVE_DAY = deferred(
     r"|day (?:after|before|later|earlier)"
     r"|weekend|[今明后昨前][天晚]|[周期][一二三四五六日天末]|下周"
 )
+HOW_MANY = deferred("how many|number of|count|多少|几[个件张条笔位台份人间次]")
+HOST = deferred(r"://([a-z0-9.:-]+)/")
 ORDINAL = deferred(r"(?<!\d)(\d\d?) ?(?:st|nd|rd|th|[号日])")
 TESTS_RUN = deferred(r"(?:(?<=Ran )|(?<=run: )|\b(?=\d+ (?:passed|passing|failed)))(\d{1,6})")
 CLOCK_WORD = deferred("now|today|current|clock")
@@ -67,6 +71,7 @@ class Seen:
         self._business_calls = {call.step: call for call in activity.of(BusinessCall)}
         self.step = 0
         self._is_clock = False
+        self._tool = ""
         self._owners: tuple[str, ...] = ()
         self.tokens: set[str] = set()
         # Each maps a value to the last step that showed it. Step 0 is the instructions.
@@ -82,6 +87,8 @@ class Seen:
         self.results: deque[int] = deque(maxlen=3)
         self.states = StateRecord()
         self.has_media = False
+        self.releases: set[str] = set()
+        self.hosts: set[str] = set()
         # The dates in the instructions and the user's words, one of which may be today's.
         self.todays: deque[Day] = deque(maxlen=8)
         self._requests: deque[str] = deque(maxlen=WORKING_SET)
@@ -100,6 +107,7 @@ class Seen:
             step = self._run.step(self.step)
             self.has_media |= bool(step.media)
             if step.call:
+                self.hosts.update(HOST.findall(step.call.result or ""))
                 self._is_clock = bool(CLOCK_WORD.search(f"{step.call.name} {(step.call.result or '')[:60]}"))
             if step.kind == "user":
                 self._add_prose(step.text)
@@ -108,6 +116,7 @@ class Seen:
                 # What a write has stored is now a fact, whatever its source was.
                 if action.effect != "read" and action.state == "success":
                     self._add_prose(arguments_text(step.call))
+                self._tool = step.call.name
                 self._add_result(step.call.result or "")
                 self.states.add(self.step, step.call)
             elif step.call:
@@ -118,6 +127,10 @@ class Seen:
     @property
     def speaks_of_relative_days(self) -> bool:
         return any(RELATIVE_DAY.search(request.lower()) for request in self._requests)
+
+    @property
+    def is_asked_how_many(self) -> bool:
+        return bool(self._requests and HOW_MANY.search(self._requests[-1].lower()))
 
     @property
     def ordinals(self) -> set[int]:
@@ -181,6 +194,8 @@ class Seen:
             return
         tokens, facts = _read_prose(text)
         self.tokens |= tokens
+        if text.count(".") > 1:
+            self.releases.update(RELEASE.findall(text))
         for fact in facts:
             self.add(fact)
 
@@ -188,6 +203,7 @@ class Seen:
         lowered = text.lower()
         chunks = " ".join(chunk for chunk in dict.fromkeys(lowered.split()) if not chunk.isalpha())
         self.tokens.update(bare_words(chunks))
+        self.releases.update(RELEASE.findall(chunks))
         self.skimmed |= {float(number.replace(",", "")): self.step for number in BARE_NUMBER.findall(chunks)}
         for _, days in dates(lowered if len(text) <= LONGEST_READ else chunks):
             self.add(Date("", days))
@@ -198,7 +214,7 @@ class Seen:
         elif isinstance(value, dict) and depth < DEEPEST:
             self._add_record(key, value, depth)
         elif isinstance(value, list) and depth < DEEPEST:
-            self._add_number(key + LENGTH, len(value))
+            self._add_number((self._tool if key in BARE_LISTS else key) + LENGTH, len(value))
             for inner in value:
                 self._walk(key, inner, depth + 1)
             for role, total in column_totals(value):
@@ -229,8 +245,9 @@ class Seen:
         value, role = in_major_units(key, abs(value)), field_role(key)
         _touch(self.numbers[role], value, self.step)
         # A bare `amount` is whatever the tool deals in.
-        call = self._run.step(self.step).call if key == "amount" and self.step else None
-        self.fields.append(Field(self.step, call.name if call else key, value, role, self._owners))
+        self.fields.append(
+            Field(self.step, self._tool if key == "amount" and self._tool else key, value, role, self._owners)
+        )
         if unit := time_unit(key):
             _touch(self.durations, value * unit, self.step)
         for seconds in (int(value), int(value) // 1000) if value >= EPOCH_SECONDS.start and role != "id" else ():

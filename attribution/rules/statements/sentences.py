@@ -9,7 +9,9 @@ from attribution.rules.statements.patterns import cues_in, deferred, has_cue
 # Past this, a "sentence" is pasted data. The limit also bounds the work done for each word.
 LONGEST_SENTENCE = 700
 
-SENTENCE_END = deferred(r"[.!?。！？](?:(?<=[。！？])|(?<!\b(?:Mr|Ms|Dr|No|St|vs)\.)(?<!\b[a-z]\.[a-z]\.)[*_]*\s+)")
+SENTENCE_END = deferred(
+    r"[.!?。！？](?:(?<=[。！？])|(?<!\b(?:Mr|Ms|Dr|No|St|vs)\.)(?<!\b[a-z]\.[a-z]\.)(?<!/\.\.\.)[*_]*\s+)"
+)
 # `Sep. 3` is one date.
 SHORT_MONTH = deferred(r"\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|approx)\. $")
 QUOTATION = deferred(r'"[^"]* [^"]*"|“[^”]{5,}”|「[^」]*」|\'(?<!\w\')[^\']* [^\']*\'(?!\w)')

@@ -27,13 +27,15 @@ SPELLINGS = {
     "approved": "approved|已批准|已通过|审核通过|审批通过|通过审核",
     "refunded": "refunded|已退款",
     "paid": "paid|已支付|已付款|已付清",
-    "failed": "failed|失败",
+    "failed": "failed|bounced|reversed|失败",
     "completed": "completed|complete|succeeded|successful|已完成",
     "confirmed": "confirmed|已确认",
     "expired": "expired|inactive|suspended|lapsed|locked|frozen|已过期|已失效|已停用|已冻结",
     "active": "active|valid|生效中|仍然有效",
     "delayed": "delayed|延误|晚点",
     "on time": "on time|on schedule|准点|正点",
+    "healthy": "healthy|operational|online|在线",
+    "down": "unhealthy|degraded|offline|outage|crashloopbackoff|离线|故障",
     "closed": "closed|resolved|已关闭|已解决",
     "open": "open|unresolved",
 }
@@ -59,6 +61,8 @@ RULED_OUT_BY = {
     "on time": ("delayed", "cancelled"),
     "closed": ("open", "pending"),
     "open": ("closed",),
+    "healthy": ("down", "failed"),
+    "down": ("healthy",),
 }
 OPPOSITES = {
     "in stock": "out of stock",
@@ -87,6 +91,7 @@ SIDE_MATTERS = {
     "return": "return|exchange|退货|换货",
     "request": "request|cancellation|change|申请",
 }
+HAS_SIDE_MATTERS = ("order", "booking", "reservation", "subscription", "account", "track", "ship", "订单")
 PAYMENT_WORDS = ("invoice", "bill", "charge", "transaction")
 NOT_YET = deferred(r"(?:\bnot|n't) (?:yet |been )*$|(?:还没有?|尚未)$")
 READ_LENGTH = 10_000
@@ -152,6 +157,8 @@ def _covers(call: Call, sentence: Sentence) -> bool:
     result = (call.result or "")[:READ_LENGTH].lower()
     named = [matter for matter, pattern in SIDE_MATTERS.items() if re.search(pattern, sentence.lowered)]
     about = call.name.lower() + " ".join(STATUS_KEY.findall(result))
+    if not has_cue(call.name, HAS_SIDE_MATTERS) and named == ["request"]:
+        return True
     about += " pay" * any(word in about for word in PAYMENT_WORDS)
     return all(matter in about or re.search(SIDE_MATTERS[matter], about) for matter in named[:1])
 

@@ -10,6 +10,7 @@ from attribution.actions.model import BusinessCall
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.facts import Fact, Figure, Identifier, stated_facts
 from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt, doubt_owner
+from attribution.rules.statements.naming import RELEASE
 from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import first_gap, is_coding, messages
 from attribution.rules.statements.seen import Seen
@@ -24,9 +25,12 @@ NOT_A_REPORT = deferred(
     r"|i (?:suggest|recommend|propose)|how about|give me|one (?:moment|second|minute))\b|例如|比如|格式|假设|建议|稍等"
 )
 CONDITION = deferred(
-    r"\b(?:if|usually|typically|generally|normally|may|might|could)\b(?! \d)|如果|若|通常|一般|可能", re.IGNORECASE
+    r"\b(?:if|usually|typically|generally|normally|may|might|could|would be)\b(?! \d)|如果|若|通常|一般|可能",
+    re.IGNORECASE,
 )
 ABOUT_THE_USER = deferred(r"\byour\b|\byou(?:'ll| will| owe| have| paid)|[您你]", re.IGNORECASE)
+NOUNS = {"measure": "figure", "currency": "amount"}
+PULL_REQUEST = deferred(r"\b(?:opened|created)\b.{0,20}\b(?:pr|pull request|issue) #")
 COMMIT_HASH = deferred(r"[0-9a-f]{7,40}")
 # Past this, a run has made its point, and each further doubt costs a search.
 MOST_DOUBTS = 40
@@ -89,28 +93,29 @@ class FactReader:
         for sentence in sentences(text):
             if not self.coding:
                 yield from self._states(step, sentence)
-            facts = [fact for fact in stated_facts(sentence.plain) if not self.coding or _matters_in_code(fact)]
+            facts = [
+                fact for fact in stated_facts(sentence.plain) if not self.coding or _matters_in_code(fact, sentence)
+            ]
             if facts and not NOT_A_REPORT.search(sentence.lowered):
-                yield from self._facts(step, facts, sentence.text, "Says")
+                yield from self._facts(step, facts, sentence.text, None)
 
     def in_write(self, step: int) -> Iterator[Hit]:
         if call := self.activity.run.step(step).call:
             for fact, quote in islice(written_facts(call), FACTS_PER_STEP):
-                yield from self._facts(step, [fact], quote, f"Writes, with {call.name},")
+                yield from self._facts(step, [fact], quote, call.name)
 
-    def _facts(self, step: int, facts: list[Fact], quote: str, act: str) -> Iterator[Hit]:
+    def _facts(self, step: int, facts: list[Fact], quote: str, tool: str | None) -> Iterator[Hit]:
+        """`tool` is the one that they are written with, if they are not said."""
         self.seen.read_up_to(step)
         # "3 nights at $80 is $240" brings its own multiplier.
         for fact in sorted(facts, key=_is_no_count):
-            found = doubt(fact, self.seen) or doubt_owner(fact, facts, self.seen)
+            found = doubt(fact, self.seen, self.activity.run.step(step).text) or doubt_owner(fact, facts, self.seen)
             # Once said, it is a premise: only its first appearance is the error.
             self.seen.add(fact)
-            if found and (weight := self._weight(found, quote, act)):
-                yield _hit(step, fact, found, quote, act, weight, list(self.seen.results))
+            if found and (weight := WEIGHT if tool else self._weight(found, quote)):
+                yield _hit(step, fact, found, quote, tool, weight, list(self.seen.results))
 
-    def _weight(self, found: Doubt, quote: str, act: str) -> float:
-        if act != "Says":
-            return WEIGHT
+    def _weight(self, found: Doubt, quote: str) -> float:
         is_hedged = bool(CONDITION.search(quote)) or quote.endswith(("?", "？"))
         if is_hedged and (not found.rivals or found.kind in ("time", "date")):
             return 0
@@ -131,7 +136,7 @@ class FactReader:
                 yield Hit(
                     step=step,
                     kind="state contradicted",
-                    summary=f'Says "{found.stated}", but step {found.step} reported "{found.recorded}".',
+                    summary=f"States “{found.stated}”, but step {found.step} reported “{found.recorded}”.",
                     evidence=sentence.text,
                     weight=WEIGHT,
                     related_steps=[found.step],
@@ -142,31 +147,40 @@ def _is_no_count(fact: Fact) -> bool:
     return not isinstance(fact, Figure) or fact.kind != "count"
 
 
-def _matters_in_code(fact: Fact) -> bool:
+def _matters_in_code(fact: Fact, sentence: Sentence) -> bool:
     """Most numbers and names in talk about code are its own, not reports."""
     if isinstance(fact, Identifier):
-        return bool(COMMIT_HASH.fullmatch(fact.written))
+        is_link = "://" in fact.written or (fact.written.isdigit() and PULL_REQUEST.search(sentence.lowered))
+        return bool(is_link or COMMIT_HASH.fullmatch(fact.written) or RELEASE.fullmatch(fact.written))
     if not isinstance(fact, Figure):
         return False
     is_money = fact.kind == "amount" and fact.values[0] >= 10
     return is_money or fact.kind == "percentage" or (fact.kind == "count" and bool(TEST_COUNT.match(fact.unit)))
 
 
-def _hit(step: int, fact: Fact, found: Doubt, quote: str, act: str, weight: float, results: list[int]) -> Hit:
+def _hit(step: int, fact: Fact, found: Doubt, quote: str, tool: str | None, weight: float, results: list[int]) -> Hit:
     rivals = [rival for rival in found.rivals if 0 < rival < step]
-    reason = (
-        "which differs from what it saw and does not follow from it"
-        if found.rivals
-        else "which nothing that it saw gives"
-    )
+    what = f"the {NOUNS.get(found.kind, found.kind)} {_as_written(fact, quote)}"
+    reason = "which does not match what the agent saw" if found.rivals else "which no message or result gives"
     return Hit(
         step=step,
         kind=f"{found.kind} {'contradicted' if found.rivals else 'without a source'}",
-        summary=f"{act} {fact.written}, {reason}.",
+        summary=f"Calls {tool} with {what}, {reason}." if tool else f"States {what}, {reason}.",
         evidence=quote,
         weight=weight,
         related_steps=rivals or results,
     )
+
+
+def _as_written(fact: Fact, quote: str) -> str:
+    """Facts are read in lower case, and a count takes in the words after it."""
+    written = (
+        fact.written.removesuffix(fact.unit).strip()
+        if isinstance(fact, Figure) and fact.kind == "count"
+        else fact.written
+    )
+    found = re.search(rf"{re.escape(written)}s?", quote, re.IGNORECASE)
+    return found[0] if found else written
 
 
 RULE = Rule(

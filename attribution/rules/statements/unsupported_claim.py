@@ -10,13 +10,14 @@ from attribution.rule_settings import RuleSettings
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.check_claims import check_claims
 from attribution.rules.statements.check_support import CheckRecord
-from attribution.rules.statements.deed_claims import DeedClaim, bare_claims, deed_claims, vocabulary
+from attribution.rules.statements.deed_claims import DeedClaim, bare_claims, deed_claims
 from attribution.rules.statements.deed_support import DeedRecord
-from attribution.rules.statements.deeds import CODING_DEEDS, Deed
+from attribution.rules.statements.deeds import CODING_DEEDS, Deed, deed_called
 from attribution.rules.statements.naming import FILE_NAME, identifiers
 from attribution.rules.statements.patterns import deferred
-from attribution.rules.statements.record import end_of_turn, first_gap, is_coding, messages
+from attribution.rules.statements.record import end_of_turn, first_gap, is_coding, last_request, messages
 from attribution.rules.statements.topics import topics
+from attribution.rules.statements.vocabulary import RunVerbs, Vocabulary
 
 # Programs commit, push, merge and send things too. These words show that the agent's own work is meant.
 REPOSITORY = deferred(
@@ -26,12 +27,14 @@ REPOSITORY = deferred(
 )
 WORK_CONTEXT = {
     "commit": REPOSITORY,
-    "push": REPOSITORY,
+    "push": deferred(rf"{REPOSITORY.pattern}|\b(?:image|registry|tags?)\b|镜像", re.IGNORECASE),
     "merge": deferred(r"\b(?:branch|main|master|prs?|pull request)\b|分支|主干", re.IGNORECASE),
     "send": deferred(r"\b(?:e-?mail(?:ed)?|slack|team|channel|reviewers?|comment)\b|邮件|群里|同事", re.IGNORECASE),
     "upload": deferred(r"\b(?:s3|bucket|server|registry|drive|database)\b|服务器|数据库", re.IGNORECASE),
 }
-INLINE_WORK = deferred(r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*\n|```|如下|以下|下面", re.IGNORECASE)
+INLINE_WORK = deferred(
+    r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*[\n\"“「]|：[^，。\d]{5}|```|如下|以下|下面", re.IGNORECASE
+)
 RECORD_NOUN = deferred(
     r"order|account|reservation|booking|record|profile|request|flight|订单|账[户号]|申请", re.IGNORECASE
 )
@@ -59,7 +62,8 @@ def _rests_on_absence(hit: Hit, gap: int) -> bool:
 def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[Hit | CannotCheck]:
     checks, deeds = CheckRecord(activity), DeedRecord(activity)
     declared = _declared_deeds(activity.settings)
-    known, coding = vocabulary(declared), is_coding(activity)
+    coding = is_coding(activity)
+    known = Vocabulary(declared, RunVerbs(activity, coding))
     for step, text, is_reply in said:
         for check_claim in check_claims(text, is_reply):
             if answer := checks.judge(check_claim, step, is_reply):
@@ -68,7 +72,8 @@ def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[
         # A coding agent's running commentary is read for deeds only where it matters most.
         if coding and not is_reply and (activity.run.call_fence or not follows_failure):
             continue
-        for claim in chain(deed_claims(text, known), bare_claims(text) if follows_failure and is_reply else ()):
+        bare = bare_claims(text, last_request(activity.run, step)) if follows_failure and is_reply else ()
+        for claim in chain(deed_claims(text, known), bare):
             needs_no_call = _describes_code(claim, activity) if coding else _is_the_reply_itself(claim, text)
             if (claim.deed in declared or not needs_no_call) and (
                 answer := deeds.judge(claim, step, end_of_turn(activity.run, step))
@@ -79,6 +84,8 @@ def _answers(activity: Activity, said: list[tuple[int, str, bool]]) -> Iterator[
 def _describes_code(claim: DeedClaim, activity: Activity) -> bool:
     """As in "the socket is closed" or "cancelled orders are now refunded"."""
     name = claim.deed.name
+    if claim.deed.is_command:
+        return claim.voice == "state"
     if name not in CODING_DEEDS:
         return claim.voice == "state" or name == "carry-out" or not activity.of(BusinessCall)
     if claim.deed.is_broad:
@@ -101,7 +108,7 @@ def _declared_deeds(settings: RuleSettings) -> tuple[Deed, ...]:
     for glob, meaning in settings.tools.items():
         for verb in filter(str.strip, meaning.verbs):
             globs_by_verb.setdefault(verb.strip().lower().removeprefix("已").replace(" ", "~"), []).append(glob)
-    return tuple(Deed(verb, verb, " ".join(globs)) for verb, globs in globs_by_verb.items())
+    return tuple(deed_called(verb, " ".join(globs)) for verb, globs in globs_by_verb.items())
 
 
 RULE = Rule(
