@@ -40,6 +40,7 @@ if FIRSTFAULT_URL.startswith("https://"):
 # Cookies ignore ports, so the default names would collide with any other Django site on this host.
 SESSION_COOKIE_NAME = "firstfault_session"
 CSRF_COOKIE_NAME = "firstfault_csrf"
+CSRF_FAILURE_VIEW = "workspace.views.signing_in.form_refused"
 
 DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", default=""):

@@ -90,6 +90,10 @@ def spent_link_page(request: HttpRequest) -> HttpResponse:
     return render(request, "workspace/sign_in.html", {"form": SignInForm(), "refusal": SpentLinkError()}, status=403)
 
 
+def form_refused(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return render(request, "workspace/form_refused.html", status=403)
+
+
 def form_page(
     request: HttpRequest, template: str, form: forms.Form, refusal: RefusalError | None = None, **context: object
 ) -> HttpResponse:
