@@ -8,11 +8,15 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from attribution.api.runs import RunSerializer
 from firstfault.canary import watches, webhooks
 from firstfault.canary.evaluating import catch_up, evaluate
+from firstfault.canary.sides import runs_of
 from firstfault.canary.watches import DECISIONS, RollbackSerializer, WatchSerializer
 from firstfault.models import DecisionChange, Watch
+from firstfault.overview.listing import for_listing
 from workspace.api.base import ProjectApi
+from workspace.api.paging import NumberedPages
 from workspace.permissions import Permission
 
 CATCH_UP_SECONDS = 2
@@ -78,6 +82,17 @@ class Changes(WatchApi):
     def get(self, request: Request, pk: int) -> Response:
         page = self.paginate_queryset(self.get_object().changes.all())
         return self.get_paginated_response(ChangeSerializer(page, many=True).data)
+
+
+class RunsOfWatch(WatchApi):
+    filter_backends = []
+    pagination_class = NumberedPages
+
+    @extend_schema(operation_id="api_watches_runs_list", responses=RunSerializer(many=True))
+    def get(self, request: Request, pk: int, side: str, subset: str) -> Response:
+        """The runs behind one of the evaluation's counts, such as `canary/failed`."""
+        page = self.paginate_queryset(for_listing(runs_of(self.get_object(), side, subset)))
+        return self.get_paginated_response(RunSerializer([counted.run for counted in page or ()], many=True).data)
 
 
 class ProjectWebhook(ProjectApi):

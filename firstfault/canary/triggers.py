@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
+from django.template.defaultfilters import pluralize
+
 from firstfault.canary.kinds import Kind, Kinds
 from firstfault.canary.sides import Side
 from firstfault.canary.statistics import MIN_RUNS, Count, State, is_concentrated, is_really_new, judge_rate
-from firstfault.cli.output import count
 
 SIGHTINGS_KEPT = 10
 # While more than this share of the other versions' runs waits to be screened, nothing can be called never seen.
@@ -61,15 +62,15 @@ def judge(seen: Observed, previous: dict[str, State]) -> list[Trigger]:
 def _critical_recurrence(seen: Observed, previous: State | None) -> Verdict:
     """One run is enough: the release gate said that this failure was gone."""
     kinds, watched, unwatched = seen.failures
-    blind = f" {count(unwatched, 'critical case')} cannot be watched for: no run with a known cause." * bool(unwatched)
+    blind = f" {_count(unwatched, 'critical case')} cannot be watched for: no run with a known cause." * bool(unwatched)
     if back := [kind for kind in kinds if kind.critical_cases and kind.canary]:
-        summary = f"{count(sum(kind.canary for kind in back), 'run')} failed in the way that a critical case records."
+        summary = f"{_count(sum(kind.canary for kind in back), 'run')} failed in the way that a critical case records."
         return Verdict("fired", summary + blind, tuple(_sighting(kind, fired=True) for kind in back))
     if not watched:
         return Verdict("clear", f"There is no critical case to watch for.{blind}")
     if seen.canary["runs"] < MIN_RUNS:
         return Verdict("too-little-data", _too_few(seen.canary["runs"], "The canary") + blind)
-    return Verdict("clear", f"No run failed like the {count(watched, 'critical case')} watched for.{blind}")
+    return Verdict("clear", f"No run failed like the {_count(watched, 'critical case')} watched for.{blind}")
 
 
 def _failure_rate(seen: Observed, previous: State | None) -> Verdict:
@@ -109,10 +110,10 @@ def _new_failure_type(seen: Observed, previous: State | None) -> Verdict:
     telling = {size for size in sizes if is_really_new(size, share, known, has_fired=previous == "fired")}
     sightings = tuple(_sighting(kind, fired=bool(kind.confirmed) or kind.canary in telling) for kind in new)
     if fired := sum(one["fired"] for one in sightings):
-        return Verdict("fired", f"{count(fired, 'failure type')} that no other version has had.", sightings)
+        return Verdict("fired", f"{_count(fired, 'failure type')} that no other version has had.", sightings)
     if sightings:
         summary = (
-            f"{count(len(new), 'failure type')} that no other version has had, but so rare that it could be chance. "
+            f"{_count(len(new), 'failure type')} that no other version has had, but so rare that it could be chance. "
             "Review the runs: confirming one fires this trigger, and dismissing them clears it."
         )
         return Verdict("too-little-data", summary, sightings)
@@ -132,7 +133,7 @@ def _complaints(seen: Observed, previous: State | None) -> Verdict:
         sightings.append(
             {**own, "runs": canary.hits, "baseline_runs": baseline.hits, "example_run": kind.complaint_example}
         )
-    total = f"{count(seen.canary['complaints'], 'run')} drew a complaint, a correction or a thumbs-down"
+    total = f"{_count(seen.canary['complaints'], 'run')} drew a complaint, a correction or a thumbs-down"
     if most := max((one["runs"] for one in sightings if one["fired"]), default=0):
         summary = f"{total}, {most:,} of them for one behaviour: more than the baseline's rate explains."
         return Verdict("fired", summary, tuple(sightings))
@@ -153,8 +154,12 @@ def _sighting(kind: Kind, *, fired: bool) -> Sighting:
     }
 
 
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
+
+
 def _too_few(runs: int, whose: str) -> str:
-    return f"{whose} has {count(runs, 'run')}, and this needs {MIN_RUNS}."
+    return f"{whose} has {_count(runs, 'run')}, and this needs {MIN_RUNS}."
 
 
 TRIGGERS: dict[str, tuple[str, Callable[[Observed, State | None], Verdict]]] = {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
@@ -66,8 +66,6 @@ def watch(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_page()
 def runs(request: ProjectRequest, pk: int, side: str, subset: str) -> HttpResponse:
     found = get_object_or_404(request.project.watches, pk=pk)
-    if side not in sides.SIDES or subset not in sides.SUBSETS:
-        raise Http404
     page = page_of(for_listing(sides.runs_of(found, side, subset)), request)
     return render(
         request, "canary/runs.html", {"watch": found, "side": side, "name": COUNT_NAMES[subset], "page": page}

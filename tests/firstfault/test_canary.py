@@ -117,6 +117,8 @@ def test_only_its_own_time_families_and_versions_count(bench):
     watch = start(bench, share=None, families=["orders"])
     assert check(bench, watch)[0] == "passed"
     assert bench.page("watch-runs", watch, "canary", "runs", page=2).count("data-row") == 20
+    assert bench.get(f"watches/{watch}/canary/failed/")["results"] == []
+    assert len(bench.get(f"watches/{watch}/baseline/known/?limit=500")["results"]) == 70
     bench.api("POST", f"watches/{watch}/close/")
     by_share = bench.get(f"watches/{start(bench, share=10, families=['orders'])}/")
     assert (by_share["decision"], by_share["evaluation"]["baseline"]["runs"]) == ("too-little-data", 0)
