@@ -98,13 +98,6 @@ def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
         check_rules_exist(case)
     except CaseError as error:
         raise RefusalError(str(error)) from error
-    return check_names(case)
-
-
-def check_names(case: Case) -> Case:
-    """These go into columns, where PostgreSQL takes no NUL."""
-    if "\x00" in f"{case.id}{case.title}{case.family}{case.source and case.source.run_id}":
-        raise RefusalError("The id, title, family or source holds a NUL character.")
     return case
 
 

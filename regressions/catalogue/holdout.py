@@ -36,7 +36,7 @@ class Versions(NamedTuple):
 
 def versions_for(project: Project, case: Case) -> Versions:
     latest = project.runs.order_by("-occurred_at", "-pk").values_list("version", flat=True)[:LATEST_RUNS]
-    return Versions(short(case.source and case.source.agent_version), next(filter(None, latest), ""))
+    return Versions(short(case.source.agent_version) if case.source else "", next(filter(None, latest), ""))
 
 
 def check_holdout(versions: Versions, *, agent_has_changed: bool) -> None:

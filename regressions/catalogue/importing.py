@@ -37,13 +37,13 @@ def import_cases(
     for name, read in files:
         case = None
         try:
-            case = editing.storable(editing.check_names(read()), project)
+            case = _storable(read(), project)
             if case.id in first_files:
                 raise RefusalError(f"The id is already used by {first_files[case.id]}.")
             first_files[case.id] = name
             done.append(Imported(name, case.id, *_import(project, case, user, overwrite)))
         except (CaseError, RefusalError) as error:
-            done.append(Imported(name, case and case.id, "refused", str(error)))
+            done.append(Imported(name, case.id if case else None, "refused", str(error)))
     if changed := sum(entry.outcome in ("created", "updated") for entry in done):
         audit.record(project, user, "suite.import", f"{changed} cases")
     return done
@@ -53,6 +53,13 @@ def is_stored(project: Project, case: Case) -> bool:
     """Whether the workbench has this content, in the version that it names or in a later one."""
     versions = CaseVersion.objects.filter(case__project=project, key=case.id, number__gte=case.version or 0)
     return any(_is_same(version.content, case) for version in versions.iterator())
+
+
+def _storable(case: Case, project: Project) -> Case:
+    # Redaction leaves names alone, and PostgreSQL takes no NUL.
+    if "\x00" in f"{case.id}{case.family}{case.source and case.source.run_id}":
+        raise RefusalError("The id, family or source holds a NUL character.")
+    return editing.storable(case, project)
 
 
 def _is_same(stored: Case, found: Case) -> bool:

@@ -59,7 +59,7 @@ def frozen_parts(case: Case, notes: list[str]) -> list[Part]:
         said = topics.get(_topic(name), [])
         doubts = [note for note in said if not note.endswith(SUPPLIED)]
         state = "missing" if not is_there else doubt if doubts else "supplied" if said else "recorded"
-        return Part(name, state, [note for note in said if note != SUPPLIED])
+        return Part(name, state, [note.removeprefix("missing. ") for note in said if note != SUPPLIED])
 
     tools = part("Tools", prefix.tools is not None, "inferred")
     return [

@@ -79,8 +79,9 @@ def _faulty_words(fault: Fault) -> str:
     """The reviewer's quote, else a rule's, else the sentence most likely to be wrong."""
     reply = fault.reply
     quotes = [quote.strip(' \n"“”…') for quote in (fault.evidence, *(finding.evidence for finding in fault.findings))]
-    # A long quote is the start of the step, not a choice of words.
+    # A long quote is the start of the step, and the whole reply is its default: neither is a choice of words.
     chosen = [quote for quote in quotes if SHORTEST_QUOTE <= len(quote) <= LONGEST_QUOTE and quote in reply]
+    chosen = [quote for quote in chosen if quote != reply]
     said = [sentence.text for sentence in sentences(reply[:RESULT_READ])]
     known = _known_figures(fault.context)
     likeliest = max(said, key=lambda text: (bool(_new_figures(text, known)), len(text)), default=reply)

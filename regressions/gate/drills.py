@@ -37,7 +37,8 @@ def _drilled(case: Case, settings: RuleSettings) -> Drilled:
     bad = grade_replies(case, case.recorded, settings)
     if bad.verdict != "fail":
         return Drilled(id=case.id, outcome="escaped" if bad.verdict == "pass" else "not replayed", reason=bad.reason)
-    if case.example and (good := grade_replies(case, case.example, settings)).verdict == "fail":
+    # Only an agent in the folder can show that such a case can be passed.
+    if case.example and not case.folder and (good := grade_replies(case, case.example, settings)).verdict == "fail":
         return Drilled(id=case.id, outcome="too strict", reason=good.reason)
     relapse = result_of(case, bad)
     decision = decide([relapse], [msgspec.structs.replace(relapse, verdict="pass")])

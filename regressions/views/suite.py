@@ -79,7 +79,7 @@ def download(project: Project, user: User, asked: QueryDict) -> HttpResponse:
     return HttpResponse(as_zip(suite), "application/zip", headers=headers)
 
 
-def _read(file: UploadedFile) -> Case:
+def _read(file: "UploadedFile[bytes]") -> Case:
     if (file.size or 0) > MAX_FILE_BYTES:
         raise CaseError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB")
     return read_case(file.read())

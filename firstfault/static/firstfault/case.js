@@ -157,7 +157,12 @@ function fold(summary, given, build, isOpen) {
   return { element, value };
 }
 
-const brief = (value) => (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 80);
+function brief(value) {
+  const written = typeof value === "string" ? value : JSON.stringify(value);
+  const cut = written.length > 120 ? `${written.slice(0, 120)}…` : written;
+  return typeof value === "string" ? `“${cut}”` : cut;
+}
+
 const inBrief = (tests) => (isTests(tests) ? Object.entries(tests) : [["equals", tests]])
   .map(([name, operand]) => `${WORDS[name]} ${brief(operand)}`).join(", ");
 const withPaths = (paths) => Object.entries(paths ?? {}).map(([path, tests]) => `, ${path} ${inBrief(tests)}`).join("");
@@ -229,7 +234,21 @@ function response(given) {
 
 const goal = (given) => record({ goal: text("goal", given.goal), check: inner(matcher(given.check)) });
 
+function folder(given) {
+  const file = ([path, content]) => {
+    const parts = [text("file_path", path, { class: "mono" }), longText("file_text", content, "mono whole")];
+    return line(parts, () => parts.map((part) => part.value()));
+  };
+  const parts = {
+    git: through(text("commit", given.git?.commit, { class: "mono" }), (commit) => (commit ? { commit } : undefined)),
+    fixtures: through(text("fixtures", given.fixtures ?? "", { class: "mono" }), (name) => name || undefined),
+    files: through(list("add_file", Object.entries(given.files ?? {}), file, ["", ""]), Object.fromEntries),
+  };
+  return record(parts, (value) => (value.git || value.fixtures || Object.keys(value.files).length ? value : null));
+}
+
 const EDITORS = {
+  folder,
   matchers: (values) => list("add_matcher", values, matcher, { tool: "" }),
   goals: (values) => list("add_goal", values, goal, { goal: "", check: { tool: "" } }),
   turns: (values) => list("add_turn", values.length ? values : [{}], turn, {}),
@@ -239,7 +258,7 @@ const EDITORS = {
 
 const editors = [...form.querySelectorAll("[data-editor]")].map((holder) => {
   const input = holder.querySelector("input");
-  const part = EDITORS[holder.dataset.editor](JSON.parse(input.value || "[]", exactly));
+  const part = EDITORS[holder.dataset.editor](JSON.parse(input.value || "[]", exactly) ?? {});
   holder.append(part.element);
   return { input, part, opening: JSON.stringify(part.value()), original: input.value };
 });
@@ -257,4 +276,4 @@ form.addEventListener("input", (event) => announce(event.target));
 form.addEventListener("edit", changed);
 // Enter in a field must not activate the case.
 form.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault());
-for (const box of form.querySelectorAll("[data-scroll-to-end]")) box.scrollTop = box.scrollHeight;
+for (const box of form.querySelectorAll("[data-scroll-to-end], .recorded .text")) box.scrollTop = box.scrollHeight;
