@@ -93,11 +93,15 @@ class Catalogue:
         arrivals: dict[Tokens, Counter[str]] = defaultdict(Counter)
         for wording, count in fresh.items():
             arrivals[tokens(general[wording])][wording] = count
+        # Only a group's largest shape attracts variants, so that variants of variants cannot chain two failures.
+        heads: dict[Group, Shape] = {}
+        for leader in leaders:
+            heads.setdefault(leader.group, leader)
         placement = Placement({}, {})
         for words, counts in sorted(arrivals.items(), key=lambda entry: (-entry[1].total(), entry[0])):
             earlier = [shape for shape in instances[words] if shape.tokens not in arrivals]
             wording = general[counts.most_common(1)[0][0]]
-            shape = self._exact.get(words) or self._create(wording, earlier, leaders)
+            shape = self._exact.get(words) or self._create(wording, earlier, heads)
             shape.size += counts.total()
             placement.shapes.update(dict.fromkeys(counts, shape))
             for instance in earlier:
@@ -108,25 +112,27 @@ class Catalogue:
             self._remove(instance)
         return placement
 
-    def _create(self, wording: str, instances: list[Shape], leaders: list[Shape]) -> Shape:
+    def _create(self, wording: str, instances: list[Shape], heads: dict[Group, Shape]) -> Shape:
         shape, replaced = Shape(wording, 0, Group()), set(instances)
         earliest = min((instance.group for instance in instances), key=_seniority, default=None)
-        leaders[:] = [leader for leader in leaders if leader not in replaced]
-        kin = self._nearest(shape, leaders, replaced)
+        for instance in instances:
+            if heads.get(instance.group) is instance:
+                del heads[instance.group]
+        kin = self._nearest(shape, heads.values(), replaced)
         if earliest and (earliest.is_curated or not kin):
             shape.group = earliest
         elif kin:
             shape.group = kin.group
-        if len(leaders) < 2 * LARGEST_COMPARED:
-            leaders.append(shape)
+        if len(heads) < 2 * LARGEST_COMPARED:
+            heads.setdefault(shape.group, shape)
         self._add(shape)
         return shape
 
-    def _nearest(self, shape: Shape, leaders: list[Shape], replaced: set[Shape]) -> Shape | None:
-        # Only the first of a group counts, so that variants of variants cannot chain two failures together.
-        heads = {leader.group: leader for leader in reversed(leaders)}
-        twin = self._by_words.get(shape.gist.words)
-        rivals = [*([twin] if twin and twin not in replaced else []), *reversed(heads.values())]
+    def _nearest(self, shape: Shape, heads: Iterable[Shape], replaced: set[Shape]) -> Shape | None:
+        words = shape.gist.words
+        rivals = [head for head in heads if (theirs := head.gist.words) <= words or words <= theirs]
+        if (twin := self._by_words.get(words)) and twin not in replaced:
+            rivals.append(twin)
         near = [(gap, rival) for rival in rivals if (gap := variants.distance(shape.gist, rival.gist)) is not None]
         return min(near, key=lambda entry: entry[0])[1] if near else None
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from attribution.clusters.vocabulary import NEGATIONS, SURNAMES
@@ -20,6 +20,7 @@ from attribution.clusters.wording import (
 
 # The tokens on either side of a place.
 Context = tuple[Tokens, Tokens]
+Use = tuple[Tokens, Span]
 # Narrow places first, so that a name is never taken together with the words beside it.
 WIDTHS = (1, 1, 2, 3, 3, 5, 8)
 CONTEXT = 2
@@ -67,29 +68,34 @@ def generalise(runs: Mapping[str, int]) -> dict[str, str]:
 
 
 def _volatile_places(weights: Counter[Tokens], widest: int) -> dict[Tokens, dict[int, str]]:
-    sides = {words: _sides(words) for words in weights}
-    lefts = Counter(side for left, _ in sides.values() for side in left)
-    rights = Counter(side for _, right in sides.values() for side in right)
-    seen: dict[Context, list[tuple[Tokens, Span]]] = defaultdict(list)
-    for words, (left, right) in sides.items():
-        for start in range(len(words)):
-            ends = _ends(words, start, widest) if lefts[left[start]] > 1 else ()
-            for end in ends:
-                if rights[right[end]] > 1:
-                    for context in _contexts(words, (start, end), (left[start], right[end])):
-                        seen[context].append((words, (start, end)))
+    seen: dict[Context, list[Use]] = defaultdict(list)
+    for near, uses in _neighbourhoods(weights, widest).items():
+        for words, span in uses if len(uses) > 1 else ():
+            for context in _contexts(words, span, near) if _leaves_enough(words, span) else ():
+                seen[context].append((words, span))
     found: dict[Tokens, dict[Span, str]] = defaultdict(dict)
     for context, uses in seen.items():
-        if len(uses) > 1:
-            uses = [(words, span) for words, span in uses if _leaves_enough(words, span)]
-            fillers: Counter[Tokens] = Counter()
-            for words, (start, end) in uses:
-                fillers[words[start:end]] += weights[words]
-            volatile = _volatile(fillers, is_enclosed=all(context))
-            for words, (start, end) in uses:
-                if words[start:end] in volatile:
-                    found[words][start, end] = volatile[words[start:end]]
+        fillers: Counter[Tokens] = Counter()
+        for words, (start, end) in uses:
+            fillers[words[start:end]] += weights[words]
+        volatile = _volatile(fillers, is_enclosed=all(context)) if len(fillers) > 1 else {}
+        for words, (start, end) in uses:
+            if words[start:end] in volatile:
+                found[words][start, end] = volatile[words[start:end]]
     return {words: _narrowest(spans) for words, spans in found.items()}
+
+
+def _neighbourhoods(messages: Iterable[Tokens], widest: int) -> dict[Context, list[Use]]:
+    sides = {words: _sides(words) for words in messages}
+    lefts = Counter(side for left, _ in sides.values() for side in left)
+    rights = Counter(side for _, right in sides.values() for side in right)
+    uses: dict[Context, list[Use]] = defaultdict(list)
+    for words, (left, right) in sides.items():
+        for start in range(len(words)):
+            for end in _ends(words, start, widest) if lefts[left[start]] > 1 else ():
+                if rights[right[end]] > 1:
+                    uses[left[start], right[end]].append((words, (start, end)))
+    return uses
 
 
 def _sides(words: Tokens) -> tuple[list[Tokens], list[Tokens]]:

@@ -1,6 +1,7 @@
 """Telling when two wordings are the same message, put a little differently."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,6 +63,7 @@ def _stems(wording: str) -> Tokens:
     return tuple(filter(None, map(_stem, tokens(wording))))
 
 
+@lru_cache(maxsize=20_000)
 def _stem(token: str) -> str:
     """Empty for a value, or a word that says nothing."""
     word = token.lstrip(NAME)
