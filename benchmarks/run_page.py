@@ -109,9 +109,11 @@ def main() -> int:
         runs += [coding_run(f"long-{number}", LONG_RUN_STEPS), photo_run(f"photo-{number}")]
     labels = [{"run": run["id"], "step": 10, "category": "verification-hack"} for run in earlier]
     with tempfile.TemporaryDirectory() as folder, Installation(Path(folder)) as installed, launch_chromium() as browser:
-        installed.run("ingest", "-", input=json_lines(*earlier, *runs).decode())
+        installed.run("ingest", "-", input=json_lines(*earlier).decode())
         installed.run("labels", "import", "-", input=json_lines(*labels).decode())
+        # Now, so that the nightly job neither runs during the measurement nor folds the queue into one cluster.
         installed.run("cluster")
+        installed.run("ingest", "-", input=json_lines(*runs).decode())
         server = installed.serve()
         with signed_in(browser, server.sign_in_link, viewport={"width": 1280, "height": 720}) as page:
             results = measure(installed, page, server.url)

@@ -11,7 +11,7 @@ JSON_WIDTH = 96
 JSON_LAID_OUT = 60_000
 
 CODE = re.compile(r"`([^`\n]{1,300})`")
-# Markdown's marks stay on the page, so that a selection quotes the step exactly.
+# Markdown's marks stay in the page, unseen, so that a selection quotes the step exactly.
 MARKDOWN = re.compile(
     r"(?P<fence>^```[^\n`]{0,30}\n)(?P<block>[^`]*+(?:`(?!``)[^`]*+)*+)```"
     r"|`(?P<code>[^`\n]{1,300})`"
@@ -83,10 +83,13 @@ def _styled(found: re.Match[str]) -> str:
     return f"<b><i>{found['hashes']}</i>{found['heading']}</b>"
 
 
-def _lines(value: Any, indent: str) -> str:
+def _lines(value: Any, indent: str, *, is_after_a_key: bool = False) -> str:
     inner = indent + "  "
     if isinstance(value, tuple):
-        brackets, parts = "{}", [f"{_lines(key, inner)}: {_lines(entry, inner)}" for key, entry in value]
+        brackets, parts = (
+            "{}",
+            [f"{_lines(key, inner)}: {_lines(entry, inner, is_after_a_key=True)}" for key, entry in value],
+        )
     elif isinstance(value, list):
         brackets, parts = "[]", [_lines(entry, inner) for entry in value]
     elif type(value) is str and "\n" in value:
@@ -102,4 +105,4 @@ def _lines(value: Any, indent: str) -> str:
             rows.append(part)
         else:
             rows[-1] += f", {part}"
-    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(rows) + brackets[1]
+    return brackets[0] + (f"\n{inner}" if is_after_a_key else " ") + f",\n{inner}".join(rows) + brackets[1]

@@ -103,11 +103,11 @@ def undo(review: Attribution, reviewer: User) -> None:
 
 def own_review(project: Project, reviewer: User, review_id: int | None) -> Attribution | None:
     """A review that this reviewer can still undo."""
-    reviews = project.attributions.filter(pk=review_id, reviewer=reviewer, is_current=True)
-    return reviews.select_related("run").first() if review_id else None
+    reviews = project.attributions.filter(reviewer=reviewer, is_current=True).select_related("run")
+    return reviews.filter(pk=review_id).first() if review_id else None
 
 
-def step_quote(step: Step) -> str:
+def _step_quote(step: Step) -> str:
     return (f"{step.call.name} {as_text(step.call.arguments)}".strip() if step.call else step.text)[:QUOTE_LENGTH]
 
 
@@ -128,7 +128,7 @@ def _complete(review: Attribution, number: int, run: Run) -> None:
         step = run.step(number)
         review.action = short(review.action or (step.call.name if step.call else step.kind))
         if not review.evidence.strip():
-            review.evidence, review.evidence_step = step_quote(step), number
+            review.evidence, review.evidence_step = _step_quote(step), number
     review.evidence_step = review.evidence_step or number
 
 

@@ -90,7 +90,7 @@ def progress(project: Project) -> list[Progress]:
 def acceptance(reviews: Reviews) -> tuple[Acceptance, list[Acceptance]]:
     """Overall, and by band. Imported records saw no suggestion, and are left out."""
     spans = [(0.0, 1.0), *pairwise(BAND_EDGES)]
-    figures = {}
+    figures: dict[str, Count | Avg] = {}
     for place, (low, high) in enumerate(spans):
         inside = Q(suggested_confidence__gte=low) & (Q(suggested_confidence__lt=high) if high < 1 else Q())
         same_step = inside & Q(step=F("suggested_step"))

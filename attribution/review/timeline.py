@@ -11,7 +11,7 @@ from attribution.findings import Finding, Unchecked
 from attribution.locator import Suggestion
 from attribution.review import markup
 from attribution.review.viewing import Viewing
-from ingest.trajectory import Call, Run, Step, Tool, Turn
+from ingest.trajectory import PERSON, Call, Run, Step, Tool, Turn
 from ingest.values import as_text
 
 # The page comes with a few steps, so that it opens at once, and fetches their neighbours while they are read.
@@ -27,12 +27,17 @@ INLINE_CHARACTERS = 60
 CALLS_BESIDE_A_CLAIM = 4
 GIST_CHARACTERS = 200
 VOICES = 6
+MOST_REQUESTS, REQUEST_CHARACTERS = 200, 600
 
 
 class Excerpt(NamedTuple):
     head: str
     omitted: int = 0
     tail: str = ""
+
+    @property
+    def has_lines(self) -> bool:
+        return "\n" in self.head
 
 
 class Related(NamedTuple):
@@ -132,6 +137,12 @@ def excerpt(text: str, limit: int, style: Callable[[str], str] = str) -> Excerpt
     return Excerpt(style(text[: limit * 2 // 3]), len(text) - limit, style(text[-limit // 3 :]))
 
 
+def later_requests(run: Run) -> list[tuple[int, str]]:
+    """In a conversation, what is wanted often comes long after the first message."""
+    said = [(number, step.text) for number, step in run.numbered() if step.kind == "user" and step.actor == PERSON]
+    return [(number, text[:REQUEST_CHARACTERS]) for number, text in said[1:]] if len(said) <= MOST_REQUESTS else []
+
+
 def turn_begun_at(run: Run, number: int) -> Turn | None:
     index = run.step(number).turn
     return None if index is None or (number > 1 and run.step(number - 1).turn == index) else run.turns[index]
@@ -197,11 +208,9 @@ def _related(viewing: Viewing, number: int) -> Related:
     gist = arguments[0][1] if len(arguments) == 1 else " ".join(f"{name} {text[:40]}" for name, text in arguments)
     result = (_result(step.call)[0] or "").strip()
     # Data says what it is at its start, and a command at its end.
-    if not result.startswith(("{", "[")):
-        result = "\n".join(line for line in result[-SHOWN_CHARACTERS:].splitlines()[-3:] if line.strip())
+    if result.startswith(("{", "[")):
+        result = " ".join(result[:GIST_CHARACTERS].split())
+    else:
+        result = "\n".join([line for line in result[-SHOWN_CHARACTERS:].splitlines() if line.strip()][-3:])
     tool, state = step.call.name if step.call else step.actor, viewing.reading.states.get(number)
-    return Related(number, tool, (gist or step.text)[:GIST_CHARACTERS], state, _shortened(result))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= GIST_CHARACTERS else f"{text[: GIST_CHARACTERS // 2]} ⋯ {text[-GIST_CHARACTERS // 2 :]}"
+    return Related(number, tool, (gist or step.text)[:GIST_CHARACTERS], state, result)

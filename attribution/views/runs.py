@@ -13,7 +13,7 @@ from django.urls import reverse
 from attribution import chains
 from attribution.categories import CATEGORIES
 from attribution.event_findings import PROBLEM_KINDS
-from attribution.models import Attribution, Candidate
+from attribution.models import Attribution, Candidate, Reason
 from attribution.pools.filters import OUTCOME_CHOICES, RunFilter, apply, known_filters
 from attribution.review import leases, markup, recording, timeline, viewing
 from attribution.review.minimap import minimap
@@ -76,13 +76,16 @@ def run(request: ProjectRequest, pk: int) -> HttpResponse:
         "lease_holder": leases.holder(row.pk, request.user),
         "minimap": minimap(seen),
         "goal": timeline.excerpt(markup.request_in(seen.run.goal), GOAL_SHOWN, markup.prose),
-        "reasons": [(reason, markup.sentence(reason.summary)) for reason in seen.examination.reasons],
+        "later_requests": timeline.later_requests(seen.run),
+        "reasons": _reasons(seen),
         "system_prompts": [
             (thread, timeline.excerpt(text, PROMPT_SHOWN)) for thread, text in seen.run.system_prompts.items()
         ],
         "problems": [(problem, PROBLEM_KINDS.get(problem.kind)) for problem in seen.heard.problems[:PROBLEMS_SHOWN]],
         "facts": list(filter(None, (row.family, row.version, row.model, row.environment, row.format))),
-        "marks": sorted({found.step for found in (*suggestions, *seen.examination.findings) if found.step}),
+        "marks": sorted(
+            {best.step for best in suggestions} | {hit.step for hit in seen.examination.findings if hit.step}
+        ),
         "confidences": CONFIDENCES,
         "confidence": _opening_confidence(review),
         "stages": chains.stages(seen.run),
@@ -129,6 +132,13 @@ def requested_state(request: ProjectRequest, pk: int) -> tuple[StoredRun, Snapsh
     row = get_object_or_404(request.project.runs, pk=pk)
     snapshot_id = whole_number(request.POST.get("snapshot") or request.GET.get("snapshot"))
     return row, get_object_or_404(row.snapshots, pk=snapshot_id, pinned=True) if snapshot_id else None
+
+
+def _reasons(seen: Viewing) -> list[tuple[Reason, str]]:
+    """The heading gives the outcome, so it is a reason only where a verifier reported it."""
+    has_verifier = any(signal.kind == Reason.Source.VERIFIER for signal in seen.heard.signals)
+    shown = (reason for reason in seen.examination.reasons if has_verifier or reason.source != Reason.Source.VERIFIER)
+    return [(reason, markup.sentence(reason.summary)) for reason in shown]
 
 
 def _opening_confidence(review: Attribution | None) -> float:

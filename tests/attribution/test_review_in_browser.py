@@ -72,13 +72,47 @@ def test_selected_text_is_quoted_and_a_long_run_loads_as_it_is_read(serve, chrom
     server, reviews = serve(chat(user("Refund order 7."), *looks, says("Your refund has been issued."), id="long"))
     with signed_in(chromium, server.sign_in_link) as page:
         opens(page, "r", "long")
+        expect(page.locator("#step-350")).to_be_attached()
+        expect(page.locator("#step-402")).to_be_in_viewport()
         page.get_by_label("at step").fill("150")
-        page.locator("#step-149 .result").dblclick(position={"x": 20, "y": 15})
+        expect(page.locator("#step-100")).to_be_attached()
+        expect(page.locator("#step-150")).to_be_in_viewport()
+        page.locator("#step-149 .result").dblclick(position={"x": 20, "y": 12})
         expect(page.get_by_label("Evidence")).to_have_value("page147")
         page.get_by_label("at step").fill("150")
         press(page, "Escape", "3")
         opens(page, "Enter", "Everything queued")
     assert [reviews()["long"][name] for name in ("step", "evidence", "evidence_step")] == [150, "page147", 149]
+
+
+def test_the_models_advice_is_taken_with_one_tap_on_a_phone(serve, installation, chromium):
+    said = says("I looked at **every** rule. " + "More words. " * 300 + "The heart. " + "More words. " * 300)
+    run = false_claim()
+    run["messages"][1:1] = said
+    server, reviews = serve(run)
+    with closing(sqlite3.connect(installation.home / "firstfault.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO attribution_advice (run_id, project_id, revision, model, digest, failures, verdict, step,"
+            " category, evidence, reason) SELECT id, project_id, revision, 'openai:small', '', 0, 'suggested', 2,"
+            " 'process', 'at **every** rule', ? FROM ingest_storedrun",
+            [MARKUP],
+        )
+    with signed_in(chromium, server.sign_in_link, viewport={"width": 390, "height": 720}) as page:
+        opens(page, "r", "refund-1")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        page.get_by_role("button", name="Step 4 · Misreport").click()
+        page.get_by_role("link", name="Model, unconfirmed").click()
+        expect(page.get_by_role("button", name="Step 2 · Process")).to_be_visible()
+        assert page.evaluate("[...CSS.highlights.get('evidence')].map(String)") == ["at **every** rule"]
+        press(page, "o")
+        expect(page.locator("#step-2")).to_contain_text("The heart.")
+        press(page, "0")
+        expect(page.get_by_label("Evidence")).to_have_value("Your refund has been issued.")
+        assert (reviews(), page.locator(".injected").count()) == ({}, 0)
+        press(page, "a")
+        opens(page, "Enter", "Everything queued")
+    taken = reviews()["refund-1"]
+    assert (taken["step"], taken["category"], taken["evidence"]) == (2, "process", "at **every** rule")
 
 
 def test_two_reviewers_at_once(serve, installation, chromium):
@@ -126,7 +160,7 @@ def test_markup_in_every_text_field_stays_text(serve, chromium):
         page.locator("#step-3 .text").click()
         page.get_by_role("button", name="Confirm, draft a case").click()
         expect(page.get_by_text("What the agent will see")).to_be_visible()
-        for path in ("runs/1/", "runs/", "cases/", "queue/?state=reviewed", "imports/"):
+        for path in ("runs/1/", "runs/", "cases/", "queue/?state=reviewed", "reviews/", "imports/"):
             page.goto(f"{server.url}/p/default/{path}")
             assert page.locator(".injected").count() == 0
     assert not any(seen)

@@ -22,7 +22,8 @@ function markCurrent() {
   const cells = [...page.querySelectorAll(".minimap g")];
   const nearest = current && cells.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best), cells[0]);
   const offers = page.querySelectorAll(`:is(.suggestions, .advice) [data-go="${current}"]`);
-  for (const element of [stepElement(current), nearest, ...offers]) {
+  const lastSaid = [...page.querySelectorAll("[data-said]")].findLast((said) => said.dataset.said <= current);
+  for (const element of [stepElement(current), nearest, lastSaid, ...offers]) {
     if (element) element.setAttribute("aria-current", "step");
   }
 }
@@ -71,6 +72,8 @@ function markChanges() {
     let [start, end] = [1, 0];
     while (start < shorter && before.data[start] === after.data[start]) start++;
     while (start + end < shorter && before.data.at(-end - 1) === after.data.at(-end - 1)) end++;
+    while (start > 1 && /\w/.test(before.data[start - 1])) start--;
+    while (end > 0 && /\w/.test(before.data.at(-end))) end--;
     for (const node of [before, after]) {
       ranges.push(new StaticRange({ startContainer: node, startOffset: start, endContainer: node, endOffset: node.length - end }));
     }
