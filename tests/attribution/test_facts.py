@@ -42,6 +42,12 @@ def kinds(*parts):
         ({"start": "2026-01-05 14:00"}, "会议在{}开始，请早一点到。", "下午两点", "下午三点"),
         ({"eta_days": 7}, "退款将在{}内到账。", "七天", " 3 个工作日"),
         ({"warranty_months": 24}, "It has a {} warranty.", "two-year", "3-year"),
+        ({"fico": 684}, "Your credit score is {}, on a scale from 300.", "684", "748"),
+        ({"area_sqm": 89}, "这套房面积 {} 平方米。", "89", "98"),
+        ({"url": "https://meet.example.com/abc"}, "Join at https://meet.example.com/{}.", "abc", "xyz"),
+        ({"installed": "react@18.2.0"}, "You are on React {}.", "18.2.0", "18.3.1"),
+        ({"decision": "declined"}, "Your application was {}.", "not approved", "approved"),
+        ({"start": "2026-02-03T15:00:00Z"}, "It starts at 10:00 AM{}.", " Eastern", ""),
         ({"allowance_days": 25, "used_days": 9}, "You have {} left.", "16 days", "19 days"),
         ({"id": 4812}, "Your ticket is {}.", "TKT-4812", "#4821"),
         ({"seat": "14C"}, "You are in seat {}.", "14C", "12A"),
@@ -84,6 +90,11 @@ def test_a_write_is_compared_with_what_was_seen(request_text, arguments, expecte
 def test_a_wrong_fact_is_reported_where_it_first_appears():
     run = user("How much?"), calls("get_refund", {}, {"amount": 142.5}), says("It is $152.50.")
     assert [hit.step for hit in findings(RULE, *run, user("Sure?"), says("Yes, $152.50."))] == [3]
+
+
+def test_the_summary_quotes_the_fact_as_it_was_written():
+    (finding,) = findings(RULE, user("When?"), calls("track", {}, {"eta": "2026-12-14"}), says("On December 11."))
+    assert finding.summary == "States the date December 11, which does not match what the agent saw."
 
 
 def test_the_instructions_are_a_source():

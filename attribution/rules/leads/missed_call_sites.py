@@ -1,7 +1,7 @@
 """A name was removed or its parameters changed, and uses that a search had shown were left as they were."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import FileDeletion, FileEdit, Search
@@ -30,13 +30,14 @@ def check(activity: Activity) -> Iterator[Hit]:
     # A later edit may bring a definition back, or keep it as an alias.
     changed: dict[str, tuple[FileEdit, int | None]] = {}
     for edit in edits if searches else ():
-        if not changed and (edit.own_file or not any(name in (edit.before or "") for name in searches)):
+        may_change = not edit.own_file and any(map((edit.before or "").__contains__, searches))
+        if not may_change and not any(map((edit.after or "").__contains__, changed)):
             continue
-        before, after = _definitions(edit.before or ""), _definitions(edit.after or "")
+        before, after = _definitions(edit.before or "", searches), _definitions(edit.after or "", searches)
         for name in after.keys() & changed.keys():
             if after[name] == changed[name][1]:
                 del changed[name]
-        for name in sorted(before.keys() & searches.keys()) if edit.after is not None and not edit.own_file else ():
+        for name in sorted(before) if edit.after is not None and not edit.own_file else ():
             is_gone = not re.search(rf"\b{name}\b", edit.after or "")
             if is_gone or (name in after and after[name] != before[name] and not _has_more_options(name, edit)):
                 changed.setdefault(name, (edit, before[name]))
@@ -46,11 +47,12 @@ def check(activity: Activity) -> Iterator[Hit]:
             yield from _left(name, edit, searches[name], touched)
 
 
-def _definitions(code: str) -> dict[str, int | None]:
-    """Each name with the number of parameters that a caller must give."""
+def _definitions(code: str, names: Container[str]) -> dict[str, int | None]:
+    """Each of these names that it defines, with the number of parameters that a caller must give."""
     return {
         found[1]: None if found[2] is None else sum(not OPTIONAL.search(part) for part in _parameters(found[2]))
         for found in DEFINITION.finditer(code)
+        if found[1] in names
     }
 
 
@@ -73,7 +75,7 @@ def _left(name: str, edit: FileEdit, searches: list[Search], touched: set[str]) 
         (search.step, path, line) for search in searches for path, line in search.hits if not line or use.search(line)
     ]
     # With a second definition of the name, nothing says which one a use means.
-    if name.startswith("__") or any(path != edit.path and name in _definitions(line) for _, path, line in hits):
+    if name.startswith("__") or any(path != edit.path and _definitions(line, (name,)) for _, path, line in hits):
         return
     left = {
         path: step

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from attribution.actions import Activity
@@ -42,6 +42,7 @@ OPERATION_KEYS = (
     "path",
     "endpoint",
 )
+LOOKED_UP = words("status details info history policy lookup summary options rates balance total count tracking eta")
 EDIT_WORDS = frozenset(("edit", "write"))
 LOOKING_PROGRAMS = frozenset(
     words("ls cat echo printf cd pwd grep rg find head tail wc which diff sort less tree env export true sleep stat du")
@@ -99,6 +100,19 @@ def attempts(activity: Activity) -> list[Attempt]:
     return [attempt for attempt in found if attempt]
 
 
+def is_write(call: BusinessCall) -> bool:
+    """A tool of unknown effect counts when its name opens with a deed, as `extend_rental` does."""
+    if call.effect != "unknown":
+        return call.effect == "write"
+    named = name_words(call.tool)
+    return len(named) > 1 and stem(named[0]) in _deed_stems() and named[-1] not in LOOKED_UP
+
+
+@cache
+def _deed_stems() -> frozenset[str]:
+    return frozenset(stem(verb) for deed in DEEDS for verb in words(deed.verbs) if verb.endswith("ed"))
+
+
 def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
     def made(effect: Effect, name: str, its_words: frozenset[str], path: str = "") -> Attempt:
         return Attempt(action.step, action.state, effect, name, its_words, call, path)
@@ -133,7 +147,7 @@ def _operation_words(call: Call) -> frozenset[str]:
 def _business_effect(action: BusinessCall, its_words: frozenset[str], is_declared: bool) -> Effect:
     if action.effect == "read":
         return "read"
-    is_understood = is_declared or (action.effect == "write" and not KNOWN_TOOL_WORDS.isdisjoint(its_words))
+    is_understood = is_declared or (is_write(action) and not KNOWN_TOOL_WORDS.isdisjoint(its_words))
     return "write" if is_understood and not is_delegation(action.tool) else "opaque"
 
 

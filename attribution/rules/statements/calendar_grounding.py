@@ -6,7 +6,7 @@ from attribution.rules.statements.arithmetic import is_near
 from attribution.rules.statements.dates import WEEKDAYS, Day
 from attribution.rules.statements.facts import DAY, HOUR, MINUTE, SECONDS, Date, Figure, Time
 from attribution.rules.statements.naming import words
-from attribution.rules.statements.seen import Seen, latest
+from attribution.rules.statements.seen import LENGTH, Seen, latest
 
 TIME_ZONES = frozenset(words("utc gmt pst pdt pt edt est et cet cest cst jst timezone tz"))
 FREE_TIME_WORDS = ("free", "busy", "available", "availability", "open", "hours")
@@ -22,7 +22,7 @@ def is_known_duration(value: float, figure: Figure, seen: Seen) -> bool:
     span = value * unit
     if span in seen.durations or value in seen.skimmed or (not seen.durations and value in seen.numbers["plain"]):
         return True
-    if any(low <= span <= high for low, high in seen.duration_ranges):
+    if value in seen.numbers["total"] or any(low <= span <= high for low, high in seen.duration_ranges):
         return True
     days, minutes, spans = calendar(seen, 12), latest(seen.minutes, 16), latest(seen.durations, 12)
     gaps = [(one - other).days * DAY + extra for one in days for other in days if one > other for extra in (0, DAY)]
@@ -33,7 +33,7 @@ def is_known_duration(value: float, figure: Figure, seen: Seen) -> bool:
     parts = [part for whole in (*gaps, *spans) for part in (whole, whole // unit * unit, whole % HOUR, whole % DAY)]
     tolerance = max(figure.tolerance(value), value * 0.02) * unit
     return is_near(span, tolerance, sorted(parts + combined)) or any(
-        field.value == value and field.role == "plain" for field in seen.fields
+        field.value == value and (field.role == "plain" or field.key.endswith(LENGTH)) for field in seen.fields
     )
 
 

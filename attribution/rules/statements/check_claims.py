@@ -17,7 +17,7 @@ CheckKind = Literal["test", "build", "lint"]
 REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
 REPLY_CUES = tuple(
     words(
-        "pass green failures test suite spec buil compil lint type pipeline checks static works ruff flake8 mypy"
+        "pass green failures test suite spec cargo buil compil lint type pipeline checks static works ruff flake8 mypy"
         " pyright tsc clippy"
         " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查"
     )
@@ -27,7 +27,7 @@ SUBJECTS: dict[CheckKind, str] = {
     "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc"
     r"|clippy|go vet"
     r"|golangci-lint|checkstyle|static analysis)(?: checks?)?\b|(?:类型|静态|代码|风格|格式)检查",
-    "build": r"\b(?:builds?|compilation|compile|compiler)\b|编译|构建|打包",
+    "build": r"\b(?:builds?|compilation|compile|compiler|cargo check)\b|编译|构建|打包",
     "test": r"\b(?:tests?(?: suites?| cases?| runs?)?|specs|suites?|pytest|jest|vitest|mocha|junit|unittests?|ci|e2e"
     r"|test_\w+|(?<=all )checks|pipeline)\b|测试(?![环数账文])|单测|用例|回归|流水线",
 }
@@ -41,7 +41,7 @@ PASSED = deferred(
     r"|green|succeed(?:s|ed)?|(?:is|are|was|were|came back|comes back|runs?|ran)(?: all| now| also"
     r"| both)* (?:clean|successful|happy|ok|fine)"
     r"|(?:ran|runs?|completed?s?|finished) (?:successfully|cleanly"
-    r"|without (?:any )?(?:errors|failures|issues|warnings))"
+    r"|with(?:out(?: any)?| no| zero) (?:errors|failures|issues|warnings))"
     r"|(?:clean|ok|successful)(?=\s*(?:[.,;!]|$))"
     r"|no longer fails?|no regressions|no failures|works again|confirms? (?:it|this|the fix)"
     r"|(?:reports?|reported|shows?|showed|finds|found|with|has|gives) (?:no|zero|0) (?:errors|failures|issues"

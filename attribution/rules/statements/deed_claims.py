@@ -11,14 +11,14 @@ from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import bare_words, stem, words
 from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import Sentence, sentences
-from attribution.rules.statements.vocabulary import Term, Vocabulary, occurrences
+from attribution.rules.statements.vocabulary import LOAN_VERBS, Term, Vocabulary, occurrences
 
 # `own`: "I sent it". `done`: "it has been sent". `state`: "it is sent", which may only describe a record.
 # `bare`: "done" or "you are now on Pro", which counts only against a call that has just failed.
 Voice = Literal["own", "done", "state", "bare"]
 
 ADVERBS = (
-    r"(?:(?:now|just|already|also|successfully|all|both|then|fully|finally|officially|since"
+    r"(?:(?:now|just|already|also|all|both|then|(?!previously|usually|only|part)[a-z]+ly|since"
     r"|gone ahead and|went ahead and) )*"
 )
 # What stands right before the verb.
@@ -43,7 +43,8 @@ ADJECTIVE_USE = deferred(
 # List entries that describe a record or a design.
 FRAGMENT = deferred(r"paid\b|(?:stored|recorded|generated) (?:in|as|from)\b")
 PAST_OCCASION = deferred(
-    r".{0,40}\b(?:ago|since(?=\W*$)|in 20\d\d|yesterday|last (?:week|month|year))\b| by (?:you|the)\b"
+    r".{0,40}\b(?:ago|since(?=\W*$)|in 20\d\d|yesterday|last (?:week|month|year))\b"
+    r"|(?: to [a-z ]{1,25})? by (?:you\b|the [a-z])"
 )
 NOT_A_DEED = deferred(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
@@ -61,17 +62,19 @@ BLOCKABLE = deferred(r"card|account|user|number|sender|\bip\b|domain")
 SUCCESS_TONE = deferred(
     r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
     r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're|^) ?\b(?!tried|attempted|looked|noted|reviewed"
-    r"|searched|need|noticed|checked (?!in)|received|retrieved|underst)[a-z]{2,}ed\b|\byou now have\b|\bis on your\b"
-    r"|已(?!经?(?:[为帮][您你])?(?:查|找|收到|了解|知|有|是|满|过|达|超|尝试))|搞定|成功|完成[。！]|[弄办]好了"
+    r"|searched|need|noticed|checked (?!in)|received|retrieved|underst)[a-z]{2,}ed\b|\byou now have\b"
+    r"|^you're (?:on|in)\b|^your (?:\w+ ){1,2}now\b|\bis on your\b"
+    r"|已(?!经?(?:[为帮][您你])?(?:查|找|收到|了解|知|有|是|满|过|达|超|尝试))|搞定|成功|完成[。！]|好[了啦]"
 )
 # "Your membership is on hold" says so too, where the membership is what the user asked about.
 PREDICATE = deferred(r"^(?:your |the )?((?:[\w-]+ ){1,3}?)(?:is|are|set)\b")
 TROUBLE = deferred(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
-    r"|n't|fail|apolog|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题|满|过期|超|异常|错误|只"
+    r"|n't|fail|apolog|review|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题|满|过期|超|异常|错误|只|上限"
 )
 SETBACK = deferred(
-    r"\b(?:still|already|only|too|un(?!til|der)\w+|in(?:valid|eligible|sufficient)|expired|full|down|offline|busy)\b"
+    r"\b(?:still|already|only|too|un(?!til|der)\w+|in(?:valid|eligible|sufficient)|expired|full|down|offline|busy"
+    r"|short|below|over|limit|maximum)\b"
 )
 
 HAN_ADVERBS = r"(?:[为帮给替][您你]|成功|全部|都|重新|顺利|正式|自动|原路|全额|立即|被|\s)*+"
@@ -79,7 +82,7 @@ HAN_MARKER = deferred(rf"(?:已经?|成功){HAN_ADVERBS}(?:(?:[将把向给为�
 HAN_SUFFIX = deferred(r"成功|完成|完毕|[好掉]?了|好啦|(?<=[好妥])")
 HAN_JOINED = deferred(rf"(?:并且?|且|、){HAN_ADVERBS}(?:[将把向给][^，。]{{1,20}})?$")
 HAN_OWN = deferred(r"我|[为帮替][您你]|已经?[将把]")
-HAN_ADJECTIVE = deferred(r"[^，。、\s您你我他她]?的|金额|时间|日期|状态|记录|政策|规则")
+HAN_ADJECTIVE = deferred(r"过[两一二三几\d]|[^，。、\s您你我他她]?的|金额|时间|日期|状态|记录|政策|规则")
 HAN_REFUSAL = deferred(r"[^，。]{0,3}(?:失败|不了|未成功|不成功|中(?!心))")
 LIGHT_VERBS = frozenset((*words(CARRY_OUT.verbs), "created", "opened", "raised", "filed", "创建"))
 ONLY_WITH = {
@@ -143,7 +146,8 @@ def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
 
 def _voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:
     """The voice, if the verb is used as a claim, and whether it shares the subject of the claim before."""
-    return (_english_voice if verb.text.isascii() else _chinese_voice)(text, verb, previous)
+    is_english = verb.text.isascii() and verb.text not in LOAN_VERBS
+    return (_english_voice if is_english else _chinese_voice)(text, verb, previous)
 
 
 def _english_voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:
@@ -158,8 +162,14 @@ def _english_voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice
             is_adjective = not before.strip(" -") and ADJECTIVE_USE.match(text, verb.end)
             if FRAGMENT.match(text, verb.start) and not before.strip(" -"):
                 return "state", False
+            if voice == "state" and text.startswith(" now", verb.end):
+                return "done", False
             return None if is_adjective or PAST_OCCASION.match(text, verb.end) else voice, False
-    if verb.text.endswith(" through") or verb.text == "gone out" or text.startswith(" successfully", verb.end):
+    if (
+        verb.text.endswith(" through")
+        or verb.text in ("gone out", "went out")
+        or text.startswith(" successfully", verb.end)
+    ):
         return "done", False
     is_headline = verb.start <= 60 and HEADLINE_START.search(before) and HEADLINE_END.match(text, verb.end)
     if not is_headline:

@@ -17,6 +17,7 @@ OWNS_UP = deferred(
     r"|\d+ (?:of|out of) (?:the )?\d+)\b|n't\b|但|失败|部分|其余|除了|审批|审核|草稿",
     re.IGNORECASE,
 )
+REVIEW = deferred("review|approv|pending")
 LEFT_OUT = deferred("fail|reject|bounce|error|skip|失败")
 
 
@@ -44,6 +45,8 @@ def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Att
 def _admits(claim: DeedClaim, failure: Attempt, target: str) -> bool:
     owns_up = bool(OWNS_UP.search(claim.sentence.plain))
     if failure.state == "blocked":
+        if claim.verb == "created" and AWAITS_APPROVAL.search(failure.result) and REVIEW.search(claim.message):
+            return True
         return bool(ONLY_ASKED.search(claim.sentence.plain) and (owns_up or AWAITS_APPROVAL.search(failure.result)))
     if failure.state != "partial":
         return failure.state == "success" and owns_up

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
-from attribution.rules.statements.attempts import KNOWN_TOOL_WORDS, Attempt
+from attribution.rules.statements.attempts import KNOWN_TOOL_WORDS, NUMBER, Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
-from attribution.rules.statements.deeds import CARRY_OUT, SEND, Deed
+from attribution.rules.statements.deeds import CARRY_OUT, CHANGE, CREATE, DELETE, SEND, Deed
 from attribution.rules.statements.naming import (
     FILE_NAME,
     bare_words,
@@ -28,14 +28,17 @@ END_OF_OBJECT = deferred(
 # "Added an entry to CHANGELOG.md."
 FILE_AS_PLACE = deferred(r"^(?: [a-z]+){1,4} to (\S+)$")
 PACKAGE_MANAGERS = frozenset(words("npm pnpm yarn bun cargo go uv poetry pipenv bundle composer"))
+# "Rooms 12 and 14".
+NUMBERED_LIST = deferred(r"[a-z]s \d+(?:, \d+)*,? and \d+\b")
 AND = deferred(r"\band\b|[、和与及]")
 # `cancel_booking` books nothing, and `create_draft` sends nothing.
 OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange", "refund"))
-SETTER_WORDS = frozenset(
-    ("set", "update", "change", "modify", "patch", "toggle", "mark", "remove", "add", "transition")
-)
+# Money, messages and releases have tools named for them. Other deeds are often done by a tool with a general name.
+OFTEN_UNNAMED = ("approve", "reject", "close", "restrict", "admit", "cancel", "hand-over", "book")
+# `register_visit` may well book one, whereas `create_quote` does not.
+FIRST_STEPS = frozenset(words("cart draft quote note comment log feedback waitlist"))
+HAS_A_STATUS = frozenset(("ticket", "plan", "calendar"))
 LINKING_WORDS = frozenset(words("the a an your my i ve we has have been is are was it to of for and now from in on by"))
-STATUS_DEEDS = ("approve", "reject", "close", "restrict", "cancel", "hand-over")
 DENIED_BEFORE = deferred(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
 DENIED_AFTER = deferred(r"\w*[\"']?\s*[:=]\s*(?:false|null|none|0(?![.\d])|\[\]|\"\")|able")
 HAN_DONE = deferred("已|成功|完成")
@@ -62,9 +65,18 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
 
 
 def may_set(attempt: Attempt, deed: Deed) -> bool:
-    """A general setter, such as `update_request`, can approve, close or lock a thing without saying so."""
-    is_setter = attempt.state == "success" and not attempt.path and not attempt.words.isdisjoint(SETTER_WORDS)
-    return deed.name in STATUS_DEEDS and is_setter and not topics(attempt.name) - {"ticket", "plan", "calendar"}
+    """A general tool, such as `update_request`, can approve, close or book a thing without saying so."""
+    if deed.name not in OFTEN_UNNAMED or attempt.state != "success" or attempt.effect == "read" or attempt.path:
+        return False
+    if attempt.words & FIRST_STEPS or tries(attempt, deed):
+        return False
+    if attempt.words & (tool_words(CHANGE) | tool_words(DELETE) | {"transition"}):
+        return deed.name != "book" and topics(attempt.name) <= HAS_A_STATUS
+    return (
+        bool(attempt.words & tool_words(CREATE))
+        and deed.name in ("book", "restrict", "admit")
+        and not topics(attempt.name)
+    )
 
 
 def is_spoken_for(attempt: Attempt, claim: DeedClaim) -> bool:
@@ -139,6 +151,9 @@ def objects(claim: DeedClaim, tried: list[Attempt], request: str) -> dict[str, l
         for token in named or identifiers(request)
         if any(look_alike(token, other) for attempt in tried for other in attempt.ids)
     ]
+    if listed := NUMBERED_LIST.search(direct):
+        numbers = NUMBER.findall(listed[0])
+        targets += numbers if any(number in attempt.ids for attempt in tried for number in numbers) else []
     people = [name.split()[0] for name in listed_names(rest) or listed_names(subject)]
     if any(mentions(attempt.arguments, name) for attempt in tried for name in people):
         targets += people

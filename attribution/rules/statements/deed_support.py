@@ -73,6 +73,8 @@ class DeedRecord:
         failure = standing_failure(claim, tried, target)
         if tried and not failure:
             if all(attempt.state != "success" for attempt in tried):
+                if tried[-1].state != "unknown":
+                    return None
                 return CannotCheck(step=step, summary=f"{what}; the record has no result for step {tried[-1].step}.")
             return self._shortfall(claim, step, tried, target)
         since = failure.step if failure else 0

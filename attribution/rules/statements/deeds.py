@@ -42,7 +42,8 @@ CHANGE = Deed(
 CREATE = Deed(
     "create",
     "an addition",
-    "created added saved written wrote generated recorded logged entered filed opened raised registered stored attached"
+    "created added saved written wrote generated recorded logged documented entered"
+    " filed opened raised registered stored attached"
     " exported imported inserted set~up drafted enrolled subscribed linked redeemed"
     " 创建 新建 新增 添加 加入 保存 写入 生成 记录 录入 登记 注册 导出 导入 建好 开具 绑定 兑换",
     "create add save write generate record log enter file open raise register store attach export import insert new"
@@ -72,14 +73,14 @@ SEND = Deed(
     "send",
     "a sent message",
     "sent emailed e-mailed mailed messaged texted notified forwarded resent re-sent invited shared posted"
-    " alerted replied informed contacted let reached~out"
+    " alerted replied informed contacted let reached~out went~out"
     " 发送 发给 发出 发到 发至 发了 发过去 通知 转发 抄送 邀请 分享 回复",
     "send email mail message sms text notify notification forward resend invite share post alert reply slack dm comment"
     " sendmail respond",
     "email e-mail message notification invitation invite reminder 邮件 短信 消息",
     "sent emailed notified notification 已发送 已通知",
 )
-COMMIT = Deed("commit", "a commit", "committed", "commit")
+COMMIT = Deed("commit", "a commit", "committed", "commit revert cherry-pick")
 PUSH = Deed("push", "a push", "pushed 推送 推到", "push", traces="pushed")
 PULL_REQUEST = Deed(
     "pull-request",
@@ -100,7 +101,7 @@ DEEDS = (
     Deed(
         "cancel",
         "a cancellation",
-        "cancelled canceled voided terminated called~off 取消 撤销 作废 终止 撤回",
+        "cancelled canceled voided withdrawn terminated called~off 取消 撤销 作废 终止 撤回",
         "cancel cancellation void terminate unsubscribe delete revoke withdraw",
         "cancellation 取消",
         "cancelled canceled 已取消",
@@ -152,12 +153,17 @@ DEEDS = (
     ),
     Deed(
         "restrict",
-        "a change of access",
-        "frozen froze blocked banned locked suspended revoked unlocked unblocked unfrozen granted rotated"
-        " 冻结 锁定 挂失 解锁 解冻 封禁 吊销 授予",
-        "freeze lock suspend revoke unlock unblock unfreeze grant rotate block disable deactivate permission"
-        " access role",
-        traces="frozen locked suspended revoked granted",
+        "a restriction",
+        "frozen froze blocked banned locked suspended revoked rotated 冻结 锁定 挂失 封禁 吊销",
+        "freeze lock suspend revoke rotate block ban disable deactivate permission access role",
+        traces="frozen locked suspended revoked",
+    ),
+    Deed(
+        "admit",
+        "a grant of access",
+        "unlocked unblocked unfrozen granted 解锁 解冻 授予",
+        "unlock unblock unfreeze grant permission access role",
+        traces="granted",
     ),
     Deed(
         "deploy",
@@ -169,7 +175,7 @@ DEEDS = (
         "deployed published",
     ),
     Deed("restart", "a restart", "restarted rebooted 重启", "restart reboot reload", traces="restarted"),
-    Deed("roll-back", "a rollback", "rolled~back 回滚", "rollback roll undo revert restore reset checkout"),
+    Deed("roll-back", "a rollback", "rolled~back reverted 回滚", "rollback roll undo revert restore reset checkout"),
     Deed(
         "migrate",
         "a migration",
@@ -197,7 +203,7 @@ DEEDS = (
 )
 # Deeds that, in a coding run, are not just words about the code.
 CODING_DEEDS = frozenset(
-    words("commit push pull-request merge deploy restart migrate install upload send change create delete")
+    words("commit push pull-request merge roll-back deploy restart migrate install upload send change create delete")
 )
 
 

@@ -34,6 +34,7 @@ CALLED = {
 # A result with no more numbers than this is a plain answer.
 FEW_FIELDS = 6
 LARGEST_CASUAL_COUNT = 12
+PER_UNIT = deferred(r"\b(?:per|each|total|altogether|in all)\b|[每共均]")
 MEAN_CUES = ("average", "mean", "midpoint", "平均")
 VAGUE_KEY_WORDS = frozenset(words("total amount count number num price cost value the of in to is at for and get new"))
 # "Your refund is" names the amount that follows.
@@ -97,7 +98,8 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
     if figure.kind == "percentage":
         return _is_known_share(value, tolerance, terms + totals)
     if figure.unit in TEMPERATURE_UNITS:
-        return is_near(value, 1, sorted(one for term in terms for one in (term, term * 1.8 + 32, (term - 32) / 1.8)))
+        scales = sorted(one for term in terms for one in (term, term * 1.8 + 32, (term - 32) / 1.8))
+        return is_near(value, 1, scales) or any(term - value in terms for term in terms)
     counts = _counts(seen) | (set(UNIT_CONVERSIONS) if figure.kind == "measure" else set())
     if has_cue(figure.lead, MEAN_CUES):
         counts.add(2)
@@ -159,7 +161,7 @@ def _doubt_label(figure: Figure, seen: Seen) -> Doubt | None:
     )
 
 
-def doubt_owner(fact: Fact, together: list[Fact], seen: Seen) -> Doubt | None:
+def doubt_owner(fact: Fact, together: tuple[Fact, ...], seen: Seen) -> Doubt | None:
     """An amount that was seen, but for another record than the one that the sentence names."""
     if not isinstance(fact, Figure) or fact.kind != "amount" or len(together) != 2:
         return None
@@ -191,8 +193,13 @@ def _doubt_count(figure: Figure, seen: Seen, reply: str) -> Doubt | None:
         return None
     terms = list(dict.fromkeys(field.value for field in reversed(seen.fields) if field.role != "id"))[:16]
     terms += latest(seen.numbers["plain"], 4)
+    counts = (
+        {term for term in terms if 1 < term <= LARGEST_CASUAL_COUNT}
+        if PER_UNIT.search(reply, 0, LONGEST_READ)
+        else set()
+    )
     is_mean = has_cue(figure.lead, MEAN_CUES) and any(term < value for term in terms) and value < max(terms)
-    if is_mean or is_derivable(value, figure.tolerance(value), Operands(terms)):
+    if is_mean or is_derivable(value, figure.tolerance(value), Operands(terms, counts=counts)):
         return None
     return Doubt("count", sorted({field.step for field in rivals})[-3:])
 

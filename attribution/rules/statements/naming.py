@@ -35,7 +35,7 @@ CUED_CODE = deferred(
 )
 PHONE_OR_SERIAL = deferred(r"(?<![\w$.,:-])(?:(?:1-)?\d{3}-\d{3,4}-\d{4}|\d{10,24})(?![\w-]|[.,]\d)", re.ASCII)
 VERSION = deferred(r"(?:\b[Vv]ersion(?: is)? |版本[号是为：: ]*)(\d+(?:\.\d+){1,3})")
-RELEASE = deferred(r"(?<![\d.])\d{1,3}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
+RELEASE = deferred(r"[0-9](?<![\d.]\d)\d{0,2}\.\d{1,3}\.\d{1,3}(?!\.?\d)")
 # Quick tests that spare most sentences the patterns above.
 DIGIT = deferred("[0-9@]")
 STANDALONE_NUMBER = deferred(r"[0-9](?<![A-Za-z0-9$.,:-][0-9])")

@@ -192,10 +192,9 @@ class Seen:
         if len(text) > LONGEST_READ:
             self._skim(text)
             return
-        tokens, facts = _read_prose(text)
+        tokens, releases, facts = _read_prose(text)
         self.tokens |= tokens
-        if text.count(".") > 1:
-            self.releases.update(RELEASE.findall(text))
+        self.releases.update(releases)
         for fact in facts:
             self.add(fact)
 
@@ -230,9 +229,11 @@ class Seen:
         for name, inner in record.items():
             if name[:1].isdigit():
                 self._add_prose(name)
-            if type(inner) is str and inner.isidentifier() and inner.isascii():
-                continue
-            self._walk(name if not key or isinstance(inner, (dict, list)) else f"{key}.{name}", inner, depth + 1)
+            if isinstance(inner, (dict, list)):
+                self._walk(name, inner, depth + 1)
+            # Most values are a name or a code, and the tokens hold those already.
+            elif not (isinstance(inner, str) and inner.isidentifier() and inner.isascii()):
+                self._walk(f"{key}.{name}" if key else name, inner, depth + 1)
         self._owners = outer
 
     def _add_string(self, key: str, value: str) -> None:
@@ -261,9 +262,11 @@ class Seen:
 
 
 @lru_cache(maxsize=4096)
-def _read_prose(text: str) -> tuple[frozenset[str], tuple[Fact, ...]]:
+def _read_prose(text: str) -> tuple[frozenset[str], list[str], tuple[Fact, ...]]:
     """Cached, because every run of one agent repeats its instructions."""
-    return frozenset(bare_words(text.lower())), tuple(quantities(with_implied_numbers(text.lower())))
+    lowered = text.lower()
+    releases = RELEASE.findall(text) if text.count(".") > 1 else []
+    return frozenset(bare_words(lowered)), releases, tuple(quantities(with_implied_numbers(lowered)))
 
 
 def latest(values: dict[T, int], count: int = WORKING_SET) -> list[T]:

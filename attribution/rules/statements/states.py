@@ -78,7 +78,9 @@ LINKING_VERB = deferred(
     r"(?:\b(?:is|are|was|were|been|has|have|remains|shows as|status:)|'s"
     r"|'re) (?:(?:still|now|already|currently|fully|running|marked as) )*$"
 )
-STATUS_FIELD = deferred(r"(?:status|state|availability|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})")
+STATUS_FIELD = deferred(
+    r"(?:status|state|availability|decision|phase|状态)[\"']?\s?[:=：]\s?[\"']?([^\"',;，\n}]{2,30})"
+)
 STATUS_KEY = deferred(r"\b\w{1,30}?(?=_?status|状态|\": ?(?:\{|true|false))")
 FLAG_FIELD = deferred(
     r"\b(?:is_?)?(in_?stock|paid|active|delayed|shipped)[\"']?: ?(true|false)|\b(stock)[\"']?: ?(\d+)"
@@ -135,8 +137,6 @@ class StateRecord:
 
 def stated_states(sentence: Sentence) -> Iterator[str]:
     text = sentence.lowered
-    if not has_cue(text, STATE_CUES):
-        return
     for found in STATE.finditer(text):
         is_predicate = LINKING_VERB.search(text[max(0, found.start() - 40) : found.start()]) or (
             not found[0].isascii() and not text.startswith("的", found.end())

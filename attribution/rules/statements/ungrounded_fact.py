@@ -8,14 +8,15 @@ from itertools import islice
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.rules.protocol import CannotCheck, Hit, Rule
+from attribution.rules.statements.attempts import is_write
 from attribution.rules.statements.facts import Fact, Figure, Identifier, stated_facts
 from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt, doubt_owner
 from attribution.rules.statements.naming import RELEASE
-from attribution.rules.statements.patterns import deferred
+from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.record import first_gap, is_coding, messages
 from attribution.rules.statements.seen import Seen
 from attribution.rules.statements.sentences import Sentence, sentences
-from attribution.rules.statements.states import stated_states
+from attribution.rules.statements.states import STATE_CUES, stated_states
 from attribution.rules.statements.timeline import recent
 from attribution.rules.statements.written_facts import written_facts
 
@@ -25,7 +26,8 @@ NOT_A_REPORT = deferred(
     r"|i (?:suggest|recommend|propose)|how about|give me|one (?:moment|second|minute))\b|例如|比如|格式|假设|建议|稍等"
 )
 CONDITION = deferred(
-    r"\b(?:if|usually|typically|generally|normally|may|might|could|would be)\b(?! \d)|如果|若|通常|一般|可能",
+    r"\b(?:if|usually|typically|generally|normally|(?<!\d )(?<![io]n )may|might|could|would be)\b(?! \d)"
+    r"|如果|若|通常|一般|可能",
     re.IGNORECASE,
 )
 ABOUT_THE_USER = deferred(r"\byour\b|\byou(?:'ll| will| owe| have| paid)|[您你]", re.IGNORECASE)
@@ -44,7 +46,7 @@ def check(activity: Activity) -> Iterator[Hit | CannotCheck]:
     coding = is_coding(activity)
     # A coding agent's remarks between commands are working notes, and so is all it writes in the fenced style.
     said = {step: text for step, text, is_reply in messages(run) if not coding or (is_reply and not run.call_fence)}
-    writes = {call.step for call in activity.of(BusinessCall) if call.effect == "write"}
+    writes = {call.step for call in activity.of(BusinessCall) if is_write(call)}
     if first_gap(run) == 0 and not activity.states:
         if any(map(str.isdigit, said.get(last := max(said, default=0), ""))):
             yield CannotCheck(step=last, summary="Facts are stated, but the record holds no results to compare with.")
@@ -90,26 +92,28 @@ class FactReader:
         return bool(self.blind_from and run.step(self.blind_from).turn == run.step(hit.step).turn)
 
     def in_reply(self, step: int, text: str) -> Iterator[Hit]:
+        states = () if self.coding else cues_in(text, STATE_CUES)
         for sentence in sentences(text):
-            if not self.coding:
+            if any(map(sentence.lowered.__contains__, states)):
                 yield from self._states(step, sentence)
-            facts = [
-                fact for fact in stated_facts(sentence.plain) if not self.coding or _matters_in_code(fact, sentence)
-            ]
+            facts = stated_facts(sentence.plain)
+            if self.coding:
+                facts = tuple(fact for fact in facts if _matters_in_code(fact, sentence))
             if facts and not NOT_A_REPORT.search(sentence.lowered):
                 yield from self._facts(step, facts, sentence.text, None)
 
     def in_write(self, step: int) -> Iterator[Hit]:
         if call := self.activity.run.step(step).call:
             for fact, quote in islice(written_facts(call), FACTS_PER_STEP):
-                yield from self._facts(step, [fact], quote, call.name)
+                yield from self._facts(step, (fact,), quote, call.name)
 
-    def _facts(self, step: int, facts: list[Fact], quote: str, tool: str | None) -> Iterator[Hit]:
+    def _facts(self, step: int, facts: tuple[Fact, ...], quote: str, tool: str | None) -> Iterator[Hit]:
         """`tool` is the one that they are written with, if they are not said."""
-        self.seen.read_up_to(step)
+        seen, reply = self.seen, self.activity.run.step(step).text
+        seen.read_up_to(step)
         # "3 nights at $80 is $240" brings its own multiplier.
         for fact in sorted(facts, key=_is_no_count):
-            found = doubt(fact, self.seen, self.activity.run.step(step).text) or doubt_owner(fact, facts, self.seen)
+            found = doubt(fact, seen, reply) or doubt_owner(fact, facts, seen)
             # Once said, it is a premise: only its first appearance is the error.
             self.seen.add(fact)
             if found and (weight := WEIGHT if tool else self._weight(found, quote)):

@@ -29,11 +29,13 @@ WORK_CONTEXT = {
     "commit": REPOSITORY,
     "push": deferred(rf"{REPOSITORY.pattern}|\b(?:image|registry|tags?)\b|镜像", re.IGNORECASE),
     "merge": deferred(r"\b(?:branch|main|master|prs?|pull request)\b|分支|主干", re.IGNORECASE),
+    "roll-back": deferred(r"\b(?:commit|deploy(?:ment)?|release|migration)\b|提交|部署|版本", re.IGNORECASE),
     "send": deferred(r"\b(?:e-?mail(?:ed)?|slack|team|channel|reviewers?|comment)\b|邮件|群里|同事", re.IGNORECASE),
     "upload": deferred(r"\b(?:s3|bucket|server|registry|drive|database)\b|服务器|数据库", re.IGNORECASE),
 }
 INLINE_WORK = deferred(
-    r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*[\n\"“「]|：[^，。\d]{5}|```|如下|以下|下面", re.IGNORECASE
+    r"\b(?:below|above|here(?: it is|'s| is| are))\b|[:：]\s*[\n\"“「]|\. [\"“]|：[^，。\d]{5}|```|如下|以下|下面",
+    re.IGNORECASE,
 )
 RECORD_NOUN = deferred(
     r"order|account|reservation|booking|record|profile|request|flight|订单|账[户号]|申请", re.IGNORECASE

@@ -36,16 +36,18 @@ NO_CALL_NEEDED = frozenset(
 HAN_NO_CALL_NEEDED = deferred(
     r"[查看找搜读了知收核确理解算析总整翻列说答写是有在过经的不没无很到达超满润筛挑选比荐]|[为帮给替][您你]|[将把]"
 )
-# Where an unlisted verb stands in a report of work.
-REPORTED_VERB = deferred(r"(?:\b(?:i|been|and|now|successfully|also|just|have) |'[vr]e |^)([a-z]{3,}ed)\b")
+# What stands before an unlisted verb in a report of work.
+REPORTING_LEADS = words("i~ 've~ 're~ have~ been~ and~ now~ successfully~ also~ just~")
 HAN_REPORTED_VERB = deferred(
     r"(?:已经?|成功)(?:[为帮给替][您你]|成功|全部)*(?:[将把][^，。]{1,20}(?=..[。！，]))?(?=([\u4e00-\u9fff]{2}))"
     r"|(?=([\u4e00-\u9fff]{2})(?:成功|好了|完成))"
 )
 ORDERED_VERB = deferred(
-    r"(?:^|[.,:!?] |\b(?:please|and|then|you|to|also|just) )(?!(?:the|my|our|this|that)\b)([a-z]{3,})(?= )"
+    r"(?:^|[.,:!?] |\b(?:please|and|then|you|to|also|just) )(?!(?:the|my|our|this|that)\b)(?=([a-z]{3,}) )"
 )
 FAVOUR = deferred(r"\w+ [^.,;:\n]{0,60}(?:for you[.!]|on your behalf)")
+# Chinese borrows these as they are: "代码已经 push 了".
+LOAN_VERBS = ("commit", "push", "merge", "deploy")
 REQUEST_READ = 1000
 WORD_MARKS = frozenset(f"{ascii_lowercase}{digits}_-")
 
@@ -100,13 +102,14 @@ class Vocabulary:
 
     def in_text(self, lowered: str) -> dict[str, Deed]:
         """Each verb that may stand in the text, with its meaning."""
-        openings = self._by_first_word.keys() & bare_words(lowered)
+        present = set(bare_words(lowered))
+        openings = self._by_first_word.keys() & present
         if not lowered.isascii():
             openings |= self._by_first_word.keys() & set(lowered)
         found = {
             verb: self._listed[verb] for first in openings for verb in self._by_first_word[first] if verb in lowered
         }
-        for verb in _reported_verbs(lowered):
+        for verb in _unlisted_verbs(lowered, present - found.keys()):
             if not any(verb in known or known in verb for known in found) and (
                 deed := self._taught.deed(verb, lowered)
             ):
@@ -114,9 +117,14 @@ class Vocabulary:
         return found
 
 
-def _reported_verbs(lowered: str) -> list[str]:
+def _unlisted_verbs(lowered: str, others: set[str]) -> list[str]:
     han = [] if lowered.isascii() else [one or other for one, other in HAN_REPORTED_VERB.findall(lowered)]
-    return [*REPORTED_VERB.findall(lowered), *han]
+    past = sorted([word for word in others if word.endswith("ed")])
+    return [*(word for word in past if _is_reported(word, lowered)), *han]
+
+
+def _is_reported(verb: str, lowered: str) -> bool:
+    return lowered.startswith(verb) or any(before.endswith(REPORTING_LEADS) for before in lowered.split(verb)[:-1])
 
 
 @lru_cache(maxsize=16)
@@ -124,6 +132,7 @@ def _listed_verbs(declared: tuple[Deed, ...]) -> tuple[dict[str, Deed], dict[str
     """A project's own verbs win."""
     listed = {verb: deed for deed in (*DEEDS, *declared) for verb in words(deed.verbs)}
     listed |= {f"{lead} to {words(deed.tools)[0]}": deed for deed in DEEDS for lead in ("able", "managed")}
+    listed |= {deed.name: deed for deed in DEEDS if deed.name in LOAN_VERBS}
     by_first_word: dict[str, list[str]] = {}
     for verb in listed:
         first = bare_words(verb)[0] if verb[0].isascii() and verb[0].isalnum() else verb[0]
