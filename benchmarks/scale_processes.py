@@ -1,0 +1,120 @@
+"""The time and memory that the commands, the server and the workers take. Memory is read from Linux's /proc."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import psycopg
+
+from benchmarks.scale_pages import connected
+from benchmarks.scale_records import endless
+from benchmarks.scale_stores import KeptPostgres, scratch
+from tests.processes import Installation, Redis, free_port, http, is_listening, wait_for
+from tests.support import EXAMPLES
+
+IDLE_SECONDS = 5
+BACKLOG_THOUSANDS = 20
+# Beat sends a message every two seconds, so by then every worker has had one.
+WARM_UP_SECONDS = 2.5
+
+
+def megabytes(pid: int, field: str) -> float:
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def timed(installed: Installation, *arguments: object) -> str:
+    """Seconds and peak memory, as two cells."""
+    started, command, peak = time.monotonic(), installed.start(*arguments), 0.0
+    while command.process.poll() is None:
+        with suppress(OSError):
+            peak = max(peak, megabytes(command.process.pid, "VmHWM"))
+        time.sleep(0.01)
+    assert command.process.returncode == 0, command.output[-2000:]
+    return f"{time.monotonic() - started:.1f} | {peak:.0f}"
+
+
+def commands(installed: Installation) -> Iterator[str]:
+    (installed.folder / "new.jsonl").write_bytes(next(endless(0.5, 1000)))
+    lines = ("status", "token create", "doctor", "export suite", "ingest new.jsonl", "cluster --json", "backup saved")
+    for line in lines:
+        yield f"| `{line}` | {timed(installed, *line.split())} |"
+
+
+def fill_with_examples(installed: Installation) -> None:
+    installed.run("ingest", EXAMPLES / "runs")
+    installed.run("import-cases", EXAMPLES / "suite")
+
+
+def large_file(size: int) -> Iterator[str]:
+    with scratch() as installed:
+        with (installed.folder / "large.jsonl").open("wb") as file:
+            for batch in endless(1, 1000):
+                if file.tell() >= size:
+                    break
+                file.write(batch)
+        cells = timed(installed, "ingest", "large.jsonl")
+        yield f"| `ingest` of {size / 1e9:g} GB, {installed.json('status')[0]['runs']:,} runs | {cells} |"
+
+
+def embedded_server(installed: Installation) -> Iterator[str]:
+    """From the signal that stops one server to the first answer of the next, and then the idle memory of that one."""
+    port = free_port()
+    old = installed.serve(port)
+    started = time.monotonic()
+    old.process.terminate()
+    old.process.wait()
+    new = installed.start("serve", "--port", port)
+    while not is_listening(port):
+        assert new.process.poll() is None, new.output
+        time.sleep(0.01)
+    assert http(f"http://127.0.0.1:{port}/healthz")[0] == 200
+    seconds = time.monotonic() - started
+    time.sleep(IDLE_SECONDS)
+    tasks = Path(f"/proc/{new.process.pid}/task").glob("*/children")
+    family = [new.process.pid, *(int(pid) for task in tasks for pid in task.read_text().split())]
+    yield f"| {seconds:.1f} | {sum(megabytes(pid, 'VmRSS') for pid in family):.0f} | {len(family)} |"
+    new.kill()
+
+
+def workers() -> Iterator[str]:
+    """Each round screens the same backlog of conversations."""
+    with tempfile.TemporaryDirectory() as folder, KeptPostgres(Path(folder)) as server, Redis(Path(folder)) as redis:
+        server.create("backlog")
+        with scratch(DATABASE_URL=server.url_of("backlog"), REDIS_URL=redis.url) as installed:
+            _send_backlog(installed)
+        rates = []
+        for number in (1, 2):
+            server.create("round", template="backlog")
+            with scratch(DATABASE_URL=server.url_of("round"), REDIS_URL=redis.url) as installed:
+                rates.append(_screening_rate(installed, number))
+            yield f"| {number} | {rates[-1]:,.0f} | {rates[-1] / rates[0]:.2f} |"
+
+
+def _send_backlog(installed: Installation) -> None:
+    with connected(installed) as client:
+        for batch in islice(endless(1, 1000), BACKLOG_THOUSANDS):
+            client.post("/api/imports/", content=batch).raise_for_status()
+
+
+def _screening_rate(installed: Installation, number: int) -> float:
+    for worker in [installed.start("worker", "--concurrency", 1) for _ in range(number)]:
+        wait_for(lambda worker=worker: "[queues]" in worker.output, "a worker")
+    installed.start("beat")
+    with psycopg.connect(installed.env["DATABASE_URL"], autocommit=True) as connection:
+
+        def pending() -> int:
+            return int(
+                connection.execute("SELECT count(*) FROM ingest_storedrun WHERE screened_epoch = 0").fetchall()[0][0]
+            )
+
+        wait_for(lambda: pending() < BACKLOG_THOUSANDS * 1000, "screening to start")
+        time.sleep(WARM_UP_SECONDS)
+        started, left = time.monotonic(), pending()
+        while pending():
+            time.sleep(0.25)
+        return left / (time.monotonic() - started)
