@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import pytest
+from django.contrib.admindocs.views import simplify_regex
 from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
@@ -62,10 +63,11 @@ class Route(NamedTuple):
 
 def routes(patterns=None, prefix=""):
     for entry in get_resolver().url_patterns if patterns is None else patterns:
+        written = simplify_regex(str(entry.pattern))[1:]
         if hasattr(entry, "url_patterns"):
-            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
+            yield from routes(entry.url_patterns, prefix + written)
         else:
-            yield Route(prefix + str(entry.pattern), entry.callback)
+            yield Route(prefix + written, entry.callback)
 
 
 class Answer(NamedTuple):
@@ -128,7 +130,7 @@ class Site:
         if not route.takes_id:
             return None
         admin = with_token(self.bench.token) if route.is_api else self.bench.browser
-        for identity in self.numbers if "<int:pk>" in route.pattern else self.keys + self.numbers:
+        for identity in self.numbers if "pk>" in route.pattern else self.keys + self.numbers:
             statuses = (ask(admin, method, route.path(self.project, identity)).status for method in route.methods)
             if next((status for status in statuses if status != 405), 404) != 404:
                 return identity
