@@ -35,8 +35,12 @@ class Versions(NamedTuple):
 
 
 def versions_for(project: Project, case: Case) -> Versions:
-    latest = project.runs.order_by("-occurred_at", "-pk").values_list("version", flat=True)[:LATEST_RUNS]
-    return Versions(short(case.source.agent_version) if case.source else "", next(filter(None, latest), ""))
+    """A project may hold several agents, so the latest run of the case's own family counts too."""
+    latest = project.runs.order_by("-occurred_at", "-pk").values_list("version", "family")[:LATEST_RUNS]
+    of_family = [version for version, family in latest if version and family == short(case.family)]
+    newest = of_family[:1] + [version for version, _ in latest if version][:1]
+    source = short(case.source.agent_version) if case.source else ""
+    return Versions(source, source if source in newest else next(iter(newest), ""))
 
 
 def check_holdout(versions: Versions, *, agent_has_changed: bool) -> None:

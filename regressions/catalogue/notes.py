@@ -14,6 +14,7 @@ SUBJECTS: dict[str, Callable[[Case], Any]] = {
     "Goal": lambda case: (case.prefix.goal, case.prefix.progress),
     "Acceptable": lambda case: case.acceptable,
     "Forbidden": lambda case: case.forbidden,
+    "Kind": lambda case: case.folder,
     "Example": lambda case: case.example,
 }
 FROZEN_TOPICS = ("Environment", "Tools", "Goal")

@@ -14,6 +14,7 @@ from regressions.drafting.shortening import shortened
 from regressions.drafting.toolbox import arguments_of, properties
 
 ANY_CALL: Matcher = {"tool": "*"}
+SAYS_ANYTHING = noted("says anything", {"reply": {"exists": True}})
 LONGEST_PATTERN = 600
 LONGEST_EXCERPT = 80
 # RE2 knows only these spaces.
@@ -129,7 +130,7 @@ def still_working(fault: Fault) -> list[Matcher]:
     """
     if not fault.toolbox.tools:
         return []
-    stops: list[Matcher] = [{"reply": {"exists": True}}, *({"tool": name} for name in fault.toolbox.exits)]
+    stops: list[Matcher] = [SAYS_ANYTHING, *({"tool": name} for name in fault.toolbox.exits)]
     ends_on_call: Matcher = {"sequence": [ANY_CALL, {"not": stops[0]}]}
     working = {"all": [ends_on_call, {"not": any_of(stops[1:])}]} if stops[1:] else ends_on_call
     return [noted("is still at work: it ends on a call, without signing off or handing over", working)]

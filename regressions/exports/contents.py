@@ -19,7 +19,7 @@ class Tool(StrEnum):
     INSPECT = "inspect"
 
 
-COMPANIONS = ("test_suite.py", "ci/github-actions.yml", "ci/gitlab-ci.yml")
+COMPANIONS = ("test_firstfault.py", "ci/github-actions.yml", "ci/gitlab-ci.yml")
 TOOL_FILES = {
     Tool.PROMPTFOO: ("promptfoo/promptfooconfig.yaml", "promptfoo/firstfault.cjs"),
     Tool.INSPECT: ("inspect/firstfault_task.py",),

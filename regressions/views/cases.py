@@ -27,6 +27,7 @@ from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
 from workspace.permissions import Permission
 
+STATUS_WORDS = {"active": "active, and ready to export", "draft": "still a draft", "retired": "still retired"}
 COMPARED_CASES = 100
 VERSIONS_LISTED = 50
 RESULTS_SHOWN = 12
@@ -138,8 +139,7 @@ def _save(request: ProjectRequest, row: StoredCase) -> HttpResponse:
         messages.warning(request, f"Saved as a draft. {obstacle}")
     else:
         saved = f"It stays at version {row.version}" if row.version == based_on else f"Saved as version {row.version}"
-        state = "active, and ready to export" if row.status == StoredCase.Status.ACTIVE else f"still {row.status}"
-        messages.success(request, f"The case is {state}. {saved}.")
+        messages.success(request, f"The case is {STATUS_WORDS[row.status]}. {saved}.")
     return redirect(row)
 
 

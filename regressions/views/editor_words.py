@@ -44,7 +44,7 @@ EDITOR_WORDS = {
     "result": "Result",
     "goal": "Goal",
     "commit": "Git commit",
-    "fixtures": "Fixture folder in the suite",
+    "fixtures": "Fixture folder",
     "file_text": "The file's text",
     "add_file": "File",
     "remove": "Remove",

@@ -108,13 +108,14 @@ def test_the_note_is_what_a_reason_says(bench):
 
 
 def test_holdout_is_refused_until_a_newer_version_runs(bench):
-    row = active(bench, false_claim(version="1.0"))
+    row = active(bench, false_claim(version="1.0", family="refunds"))
+    bench.send(false_claim("another-agent", 8, version="coder-9", family="coding"))
     asked = {"split": "holdout", "agent_has_changed": True}
     assert "still the current version" in bench.api("POST", f"cases/{row.key}/move/", asked, 400)["detail"]
     assert "Move to holdout" not in bench.page("case", row.pk)
     assert "cannot be changed" in change(bench, row, expect=400, split="holdout")["detail"]
 
-    bench.send(false_claim("later", 7, version="1.1"))
+    bench.send(false_claim("later", 7, version="1.1", family="refunds"))
     assert "now in holdout" in bench.submit("move-case", row.pk, split="holdout")
     assert logged(bench, "case.holdout") == [f"{row.key} v2: source version 1.0, current version 1.1"]
     assert bench.request("GET", "/api/suite/").status_code == 400

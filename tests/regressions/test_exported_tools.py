@@ -61,7 +61,7 @@ def test_the_pytest_file_has_a_test_for_each_case(tmp_path):
     assert "1 failed, 1 passed, 1 xfailed" in output
     assert "No acceptable matcher fits: calls x" in output
     counting = f"cmd:echo >> asked; {always(ASKS).removeprefix('cmd:')}"
-    assert "1 failed in" in run_pytest(tmp_path, "test_suite.py::test_case[-b]", FIRSTFAULT_AGENT=counting)
+    assert "1 failed in" in run_pytest(tmp_path, "test_firstfault.py::test_case[-b]", FIRSTFAULT_AGENT=counting)
     assert (tmp_path / "asked").read_text() == "\n"
 
 

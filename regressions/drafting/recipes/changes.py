@@ -4,7 +4,16 @@ from attribution.actions.meanings import meaning_of
 from attribution.actions.model import FileDeletion, FileEdit, Search
 from regressions.cases import Goal, Matcher, Response
 from regressions.cases.matchers import noted
-from regressions.drafting.call_matchers import any_of, called, changes_file, excerpt, names_file, runs, spaced
+from regressions.drafting.call_matchers import (
+    SAYS_ANYTHING,
+    any_of,
+    called,
+    changes_file,
+    excerpt,
+    names_file,
+    runs,
+    spaced,
+)
 from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, carries_on, repeats_it, say
 from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
@@ -29,7 +38,7 @@ def incomplete_change(fault: Fault) -> Expectation:
     # Having looked is not enough if the agent then signs off.
     looks = noted(
         f"goes on to {' or '.join(missed)}, or searches again, without signing off",
-        {"sequence": [any_of(visits + searches), {"not": {"reply": {"exists": True}}}]},
+        {"sequence": [any_of(visits + searches), {"not": SAYS_ANYTHING}]},
     )
     return Expectation(
         [looks, says_any([path.rpartition("/")[2] for path in missed])],
