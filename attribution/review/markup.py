@@ -13,7 +13,7 @@ JSON_LAID_OUT = 60_000
 CODE = re.compile(r"`([^`\n]{1,300})`")
 # Markdown's marks stay in the page, unseen, so that a selection quotes the step exactly.
 MARKDOWN = re.compile(
-    r"(?P<fence>^```[^\n`]{0,30}\n)(?P<block>[^`]*+(?:`(?!``)[^`]*+)*+)```"
+    r"(?P<fence>^```[^\n`]{0,30}\n)(?P<block>[^`]*+(?:`(?!``)[^`]*+)*+)(?P<closing>```|\Z)"
     r"|`(?P<code>[^`\n]{1,300})`"
     r"|\*\*(?P<bold>[^*\n]{1,200})\*\*"
     r"|^(?P<hashes>#{1,4} )(?P<heading>[^\n]{1,200})",
@@ -75,7 +75,7 @@ def bare_diff(diff: str) -> str:
 
 def _styled(found: re.Match[str]) -> str:
     if found["fence"]:
-        return f'<code class="block"><i>{found["fence"]}</i>{found["block"]}<i>```</i></code>'
+        return f'<code class="block"><i>{found["fence"]}</i>{found["block"]}<i>{found["closing"]}</i></code>'
     if found["code"]:
         return f"<code><i>`</i>{found['code']}<i>`</i></code>"
     if found["bold"]:

@@ -1,7 +1,10 @@
 """Reading a run once. A review asks for the same run many times: for its page, for each window of steps, to save."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
+
+# Before Python 3.12 the standard one has a lock, behind which one slow run would hold up every page.
+from django.utils.functional import cached_property
 
 from attribution.actions import Activity, read_activity
 from attribution.models import KeptReading

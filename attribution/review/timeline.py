@@ -18,6 +18,7 @@ from ingest.values import as_text
 OPENING_WINDOW = 12
 WINDOW = 100
 SHOWN_CHARACTERS = 1800
+SUSPECT_CHARACTERS = 6000
 EXPANDED_CHARACTERS = 1_000_000
 DIFF_LINES = 60
 DIFFS = 5
@@ -97,13 +98,14 @@ def window_from(run: Run, first: int, last: int | None = None) -> range:
 
 def step_views(viewing: Viewing, numbers: range, *, expanded: bool = False) -> list[StepView]:
     run, reading = viewing.run, viewing.reading
-    limit = EXPANDED_CHARACTERS if expanded else SHOWN_CHARACTERS
     findings, edits = _by_step(reading.screening.findings), _by_step(reading.edits)
     unchecked, suggested = _by_step(reading.screening.unchecked), _by_step(viewing.suggestions)
     agents = list(dict.fromkeys(step.actor for step in run.steps if step.kind != "user"))
     views = []
     for number in numbers:
         step = run.step(number)
+        shown = SUSPECT_CHARACTERS if findings[number] or suggested[number] else SHOWN_CHARACTERS
+        limit = EXPANDED_CHARACTERS if expanded else shown
         arguments = _arguments(step)
         is_short = {name: len(text) <= INLINE_CHARACTERS and "\n" not in text for name, text in arguments}
         own_edits = [] if any(finding.diff for finding in findings[number]) else edits[number][:DIFFS]

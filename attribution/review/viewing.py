@@ -1,7 +1,8 @@
 """One state of a run, with everything that is known about it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from attribution.advisor.opinions import is_quoted
 from attribution.locator import Suggestion

@@ -195,7 +195,7 @@ def test_the_run_page_shows_diffs_the_calls_behind_a_claim_and_the_chain(bench):
 
 def test_a_long_run_is_served_in_windows_and_a_long_text_on_request(bench):
     looks = [calls("look", {"n": n}, f"result {n}") for n in range(300)]
-    bench.send(chat(user("Go."), *looks, says("a" * 5000 + "MIDDLE" + "z" * 5000), id="long"))
+    bench.send(chat(user("Go."), *looks, says("a" * 9000 + "MIDDLE" + "z" * 9000), id="long"))
     pk = bench.run_pk("long")
 
     page = bench.page("run", pk, step=302)

@@ -86,7 +86,7 @@ def test_selected_text_is_quoted_and_a_long_run_loads_as_it_is_read(serve, chrom
 
 
 def test_the_models_advice_is_taken_with_one_tap_on_a_phone(serve, installation, chromium):
-    said = says("I looked at **every** rule. " + "More words. " * 300 + "The heart. " + "More words. " * 300)
+    said = says("I looked at **every** rule. " + "More words. " * 600 + "The heart. " + "More words. " * 600)
     run = false_claim()
     run["messages"][1:1] = said
     server, reviews = serve(run)
