@@ -1,7 +1,7 @@
 """Which commands check the code, and what their output says."""
 
 import re
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Literal, NamedTuple
 
 from attribution.actions.model import State
@@ -165,11 +165,8 @@ def split_runs(output: str, runs: int) -> list[str]:
 
 def _telling_lines(text: str) -> list[str]:
     """The last first."""
-    return [
-        line.strip()[:LONGEST_VERDICT]
-        for line, lowered in zip(text.split("\n")[::-1], text.lower().split("\n")[::-1], strict=True)
-        if HINT.search(lowered)
-    ]
+    is_telling = map(HINT.search, text.lower().split("\n"))
+    return [line.strip()[:LONGEST_VERDICT] for line in compress(text.split("\n"), is_telling)][::-1]
 
 
 def _first(pattern: re.Pattern[str], lines: list[str]) -> str:

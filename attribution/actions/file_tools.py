@@ -79,11 +79,10 @@ def read_file_tool(call: Call, meaning: Meaning, recorder: Recorder) -> None:
 
 def read_move(call: Call, meaning: Meaning, recorder: Recorder) -> None:
     """A tool that moves, renames or copies a file, or puts it back as it was."""
-    words = name_words(call.name)
-    source, target = meaning.text("source") or meaning.text("path"), meaning.text("destination")
+    words, source = name_words(call.name), meaning.text("source") or meaning.text("path")
     if not source or not ("file" in words or is_code(source)):
         return
-    if target and not MOVING_WORDS.isdisjoint(words):
+    if (target := meaning.text("destination")) and not MOVING_WORDS.isdisjoint(words):
         recorder.copy(source, target, move="copy" not in words)
     elif recorder.applies and not REVERTING_WORDS.isdisjoint(words):
         file = recorder.files.get(source)

@@ -68,7 +68,7 @@ class Files:
         # Files whose whole text has shown since something last changed files without naming them.
         self.shown: dict[File, None] = {}
         self._stashes: list[Stash] = []
-        self._folders: set[str] = set()
+        self._by_folder: dict[str, list[File]] = defaultdict(list)
         self._own_folders: set[str] = set()
         self._by_path: dict[str, File] = {}
         self._by_name: dict[str, list[File]] = defaultdict(list)
@@ -91,8 +91,9 @@ class Files:
             file = next((other for other in namesakes[:NAMESAKES] if _same_file(other, path)), None)
             if file is None:
                 folders = _folders_above(path)
-                self._folders.update(folders)
                 namesakes.append(file := File(path, own=not self._own_folders.isdisjoint(folders)))
+                for folder in folders:
+                    self._by_folder[folder].append(file)
             self._by_path[path] = file
         if self._stashes and file in self._stashes[-1].waiting:
             self._take(file)
@@ -153,13 +154,12 @@ class Files:
             return [file]
         if spelled in (".", "*", ":/") and (not self.folder or self.folder.startswith("/")):
             return list(self.changed)
-        if file.path not in self._folders and "*" not in spelled:
-            return []
+        if "*" not in spelled:
+            return [other for other in self._by_folder.get(file.path, ()) if other in self.changed]
         return [
             other
             for other in self.changed
-            if other.path.startswith(f"{file.path}/")
-            or (fnmatchcase(other.path, file.path) and other.path.count("/") == file.path.count("/"))
+            if fnmatchcase(other.path, file.path) and other.path.count("/") == file.path.count("/")
         ]
 
     def make_folder(self, spelled: str, *, may_exist: bool) -> None:

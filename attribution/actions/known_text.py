@@ -1,8 +1,10 @@
 """What a run has shown of one file: seldom all of it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, count
+from operator import ne
 
 # Stands for a line that never showed. Trajectory text holds no NUL.
 UNSEEN = "\0"
@@ -71,7 +73,8 @@ class KnownText:
             )
             for number, line in numbered:
                 if 0 < number <= MOST_LINES:
-                    lines += [UNSEEN] * (number - len(lines))
+                    if number > len(lines):
+                        lines += [UNSEEN] * (number - len(lines))
                     lines[number - 1] = line
         self.placed, self.views = "\n".join([*lines, ""]), []
 
@@ -79,25 +82,31 @@ class KnownText:
 def changed_region(before: str, after: str) -> tuple[str | None, str | None]:
     """Both texts cut down to the lines that differ and the definitions around them. None where those never showed."""
     old, new = before.split("\n"), after.split("\n")
-    shorter = min(len(old), len(new))
-    start = next((place for place, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), shorter)
-    tail = next((place for place in range(shorter - start) if old[-1 - place] != new[-1 - place]), shorter - start)
+    start = shared_length(old, new)
+    tail = shared_length(old[start:][::-1], new[start:][::-1])
     old_part, new_part = old[start : len(old) - tail], new[start : len(new) - tail]
     above = _seen(old[max(0, start - HEADER_REACH) : start][::-1])
     below = _seen(old[len(old) - tail :][:CONTEXT_BELOW])
     near = above[:CONTEXT_ABOVE]
     lead = [*near, *_headers(above[CONTEXT_ABOVE:], [*near, *old_part[:1]])][::-1]
-    before, after = (
-        "\n".join(line for line in (*lead, *part, *below) if UNSEEN not in line) for part in (old_part, new_part)
-    )
+    before, after = (_shown([*lead, *part, *below]) for part in (old_part, new_part))
     unseen = old_part.count(UNSEEN)
     if old_part and unseen == len(old_part):
-        return None, "\n".join(line for line in new_part if UNSEEN not in line)
+        return None, _shown(new_part)
     return before, None if new_part.count(UNSEEN) > unseen else after
+
+
+def shared_length(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many lines, or characters, the two start with in common."""
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 def _seen(lines: list[str]) -> list[str]:
     return lines[: lines.index(UNSEEN)] if UNSEEN in lines else lines
+
+
+def _shown(lines: list[str]) -> str:
+    return "\n".join([line for line in lines if UNSEEN not in line])
 
 
 def _headers(upwards: list[str], inner: list[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import re
 
+from attribution.actions.known_text import shared_length
+
 ELISION = re.compile(r"^[^\w\n]{0,40}\.\.\. ?(?:existing|rest of|unchanged)[^\n]*\n?", re.MULTILINE)
 MOST_PARTS = 20
 # A part replaces at most this many lines more than it has.
@@ -19,13 +21,8 @@ def filled_in(sketch: str, text: str, _: bool) -> str:
             ends = (place for place, line in enumerate(below, start=2) if line == new[-1])
             lines[start : start + min(ends, key=lambda length: abs(length - len(new)))] = new
         elif start is not None:
-            lines[start : start + _shared(lines[start:], new)] = new
+            lines[start : start + shared_length(lines[start:], new)] = new
         elif new[-1] and lines.count(new[-1]) == 1:
             end = lines.index(new[-1]) + 1
-            lines[end - _shared(lines[:end][::-1], new[::-1]) : end] = new
+            lines[end - shared_length(lines[:end][::-1], new[::-1]) : end] = new
     return "\n".join(lines)
-
-
-def _shared(old: list[str], new: list[str]) -> int:
-    pairs = list(zip(old, new, strict=False))
-    return next((place for place, (one, other) in enumerate(pairs) if one != other), len(pairs))

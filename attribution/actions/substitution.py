@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 LONGEST_TEXT = 400_000
 SPECIAL = re.compile(r"\\[A-Za-z\d]|(?<!\\)[][.*+?(){}|^$]")
 # Text that every match holds. Looking for it first spares most lines the far slower search.
-LITERAL_LEAD = re.compile(r"\^?(?:\\s[*+])?((?:[\w =,:'\"-](?![*?{]))+)")
+LITERAL_LEAD = re.compile(r"\^?(?:\\s[*+]|\\b|\.\*| \*)?((?:(?:[\w =,:;'\"<>/@#!%&~-]|\\[^\w\s])(?![*?{]))+)")
 ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 REFERENCE = re.compile(r"\\g<(\d)>|\\(.)", re.DOTALL)
 CONTROLS = {"n": "\n", "t": "\t"}
@@ -66,7 +66,7 @@ def matching(pattern: str, lines: list[str], among: Iterable[int]) -> list[int]:
         literal = ESCAPED.sub(r"\1", pattern)
         return [place for place in among if literal in lines[place]]
     regex = compiled(pattern)
-    lead = found[1] if "|" not in pattern and (found := LITERAL_LEAD.match(pattern)) else ""
+    lead = ESCAPED.sub(r"\1", found[1]) if "|" not in pattern and (found := LITERAL_LEAD.match(pattern)) else ""
     return [place for place in among if lead in lines[place] and regex.search(lines[place])] if regex else []
 
 

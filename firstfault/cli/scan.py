@@ -1,5 +1,6 @@
 """`firstfault scan`."""
 
+import gc
 from pathlib import Path
 from textwrap import indent, shorten
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from ingest.reading import Located
 
 Paths = Annotated[list[Path], typer.Argument(help="Files, folders or archives; - reads standard input.")]
+# A scan makes many short-lived objects and few cycles. The default of 700 costs a twentieth of its time.
+OBJECTS_PER_COLLECTION = 100_000
 DIFF_LINES = 14
 DIFF_COLOURS = {"+": "green", "-": "red"}
 
@@ -28,10 +31,13 @@ def scan(
     json: JsonOption = False,
 ) -> None:
     """Read, screen and locate, with no database."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     from attribution import scanning
     from ingest.reading import read
     from ingest.sources import from_paths
 
+    # What is loaded by now stays to the end, so the collector need not look at it again.
+    gc.freeze()
     rejected = 0
 
     def report(located: "Located", message: str) -> None:

@@ -32,6 +32,12 @@ def heredoc(opening, text):
 
 
 WAYS_TO_EDIT = {
+    "by line numbers": calls(
+        "edit_lines", {"path": PATH, "start_line": 4, "end_line": 4, "content": CHANGED.splitlines()[3]}, "ok"
+    ),
+    "ed": bash(heredoc(f"ed -s {PATH}", "4c\n        assert cart.total == 9\n.\nw\nq")),
+    "sd": bash(f"sd -F '== 10' '== 9' {PATH}"),
+    "PowerShell": bash(f"(Get-Content {PATH}) -replace '10', '9' | Set-Content {PATH}"),
     "Edit": calls("Edit", {"file_path": f"/repo/{PATH}", "old_string": "== 10", "new_string": "== 9"}, "Updated."),
     "MultiEdit": calls("MultiEdit", {"file_path": PATH, "edits": [{"old_string": "10", "new_string": "9"}]}, "ok"),
     "Write": calls("Write", {"file_path": PATH, "content": CHANGED}, "File created successfully"),

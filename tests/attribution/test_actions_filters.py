@@ -110,3 +110,21 @@ def test_a_rewind_reverts_the_edits_of_its_thread():
     run = make_run(user("Go."), bash("sed -i s/a/b/ a.py"), bash("sed -i s/c/d/ a.py"), user("Again."), says("Yes."))
     run.step(3).thread = "rewound-3"
     assert [edit.reverted_at for edit in read_activity(run, RuleSettings()).of(FileEdit)] == [None, 4]
+
+
+@pytest.mark.parametrize(
+    ("sketch", "expected"),
+    [
+        ("@skip\ndef test_a():", "@skip\n" + SOURCE),
+        ("def test_a():\n    return", SOURCE.replace(":\n", ":\n    return\n")),
+        ("    x = f(1/2)\n    assert x\n    assert y", SOURCE.replace(" == 10", "")),
+    ],
+)
+def test_a_sketch_is_put_where_its_context_stands(sketch, expected):
+    edit = calls("edit_file", {"target_file": "a.py", "code_edit": f"{sketch}\n# ... existing code ...\n"}, "Applied.")
+    assert [each.after for each in edits(bash("cat a.py", SOURCE), edit)] == [expected]
+
+
+@pytest.mark.parametrize("undoing", [bash("mv a.py.bak a.py"), calls("revert_file", {"path": "a.py"}, "Reverted.")])
+def test_a_backup_or_a_tool_takes_an_edit_back(undoing):
+    assert [edit.reverted_at for edit in edits(bash("sed -i.bak s/x/y/ a.py"), undoing)] == [3]

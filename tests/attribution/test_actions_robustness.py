@@ -96,6 +96,7 @@ HEAVY_RUNS = {
     "many stashes": lambda: [
         bash(f"sed -i s/a/b/ m{n}.py; sed -i s/v{n}/w/ b.py; git stash; cat b.py; git stash pop") for n in range(3000)
     ],
+    "many folders": lambda: [bash(f"echo x > d{n}/a.py; rm -r d{n}") for n in range(5000)],
     "slow pattern": lambda: [bash("cat a.py", "a" * 5000 + "!\n"), bash("sed -E -i 's/(a+)+$/b/' a.py")],
     "growing text": lambda: [bash("cat a.py", "aaaa\n"), *[bash(f"sed -i 's/a/{'a' * 99}/g' a.py")] * 20],
     "deep nesting": lambda: [bash("(" * 3000 + "ls" + ")" * 3000), bash("true && " * 5000 + "ls")],

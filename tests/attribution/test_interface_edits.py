@@ -5,6 +5,43 @@ import pytest
 from tests.support import calls, findings, user
 
 BREAKING = [
+    ("app/serializers.py", '        fields = ["id", "email", "name"]', '        fields = ["id", "name"]'),
+    ("acme/client.py", "def users() -> list[User]:", "def users() -> dict[str, User]:"),
+    ("acme/constants.py", "DEFAULT_TIMEOUT = 30\nMAX = 3", "TIMEOUT_SECONDS = 30\nMAX = 3"),
+    ("acme/client.py", 'class Status(str, Enum):\n    PAID = "paid"', 'class Status(str, Enum):\n    PAID = "settled"'),
+    (
+        "app/api.py",
+        '@app.get("/items")\ndef items(limit: int = 10):',
+        '@app.get("/items")\ndef items(tenant: str, limit: int = 10):',
+    ),
+    ("app/web.py", 'app.add_url_rule("/export", view_func=export)', 'app.add_url_rule("/download", view_func=export)'),
+    (
+        "crm/models.py",
+        "class Tag(models.Model):\n    name = models.TextField()",
+        "class Tag(models.Model):\n    name = models.TextField()\n\n    class Meta:\n"
+        '        unique_together = [("name", "owner")]',
+    ),
+    (
+        "package.json",
+        '  "exports": {\n    ".": "./dist/index.js",\n    "./utils": "./dist/utils.js"\n  },',
+        '  "exports": {\n    ".": "./dist/index.js"\n  },',
+    ),
+    (
+        "src/server.js",
+        "fastify.route({\n  method: 'GET',\n  url: '/ping',\n  handler,\n});",
+        "fastify.route({\n  method: 'GET',\n  url: '/status',\n  handler,\n});",
+    ),
+    (
+        "crates/core/src/api.rs",
+        "#[derive(Serialize)]\npub struct Out {\n    pub user_id: u8,\n}",
+        '#[derive(Serialize)]\n#[serde(rename_all = "camelCase")]\npub struct Out {\n    pub user_id: u8,\n}',
+    ),
+    (
+        "sdk/src/main/java/org/x/Client.java",
+        '    @GetMapping("/s")\n    public List<X> s(@RequestParam("q") String q) {',
+        '    @GetMapping("/s")\n    public List<X> s(@RequestParam("query") String q) {',
+    ),
+    ("model/user.go", '\tEmail string `gorm:"column:email"`', '\tEmail string `gorm:"column:mail"`'),
     ("billing/tax.go", "func Tax(amount int) int {", "func Tax(ctx context.Context, amount int) int {"),
     (
         "billing/tax.go",
@@ -142,6 +179,50 @@ BREAKING = [
     ),
 ]
 COMPATIBLE = [
+    (
+        "acme/client.py",
+        "def get(timeout=None):\n    pass",
+        "def get(timeout_s=None, timeout=None):\n    if timeout is not None:\n"
+        '        warnings.warn("use timeout_s", DeprecationWarning)',
+    ),
+    (
+        "acme/client.py",
+        "class P:\n    def __init__(self, x, y):\n        self.x = x\n        self.y = y",
+        "@dataclass\nclass P:\n    x: int\n    y: int",
+    ),
+    (
+        "crm/models.py",
+        '    x = models.TextField(verbose_name="X")',
+        '    x = models.TextField(verbose_name="Text", blank=True)',
+    ),
+    ("lib/sdk/index.ts", "export function ids(): Array<string> {", "export function ids(): string[] {"),
+    ("lib/sdk/index.ts", "export function get(id: string) {", "type Id = string;\nexport function get(id: Id) {"),
+    ("lib/sdk/index.ts", "export function first(xs: any[]): any {", "export function first<T>(xs: T[]): T {"),
+    (
+        "lib/a.js",
+        "export function run(a) {\n  go(a);",
+        "export function run(a, opts) {\n  opts = opts || {};\n  go(a, opts);",
+    ),
+    (
+        "crates/core/src/api.rs",
+        "pub fn open(p: &std::path::Path) -> std::io::Result<File> {",
+        "pub fn open(p: &Path) -> io::Result<File> {",
+    ),
+    (
+        "sdk/src/main/java/org/x/Client.java",
+        "public class User {\n    private String name;\n    public String getName() {\n        return name;\n    }\n}",
+        "@Getter\npublic class User {\n    private String name;\n}",
+    ),
+    (
+        "sdk/src/main/java/org/x/Client.java",
+        "    public java.util.List<String> all() {",
+        "    public List<String> all() {",
+    ),
+    (
+        "src/main/java/io/shop/StockService.java",
+        "@Service\npublic class StockService {\n    public StockService(Repo r) {",
+        "@Service\npublic class StockService {\n    public StockService(Repo r, Clock c) {",
+    ),
     ("billing/tax.go", "func tax(amount int) int {", "func tax(amount, rate int) int {"),
     ("billing/tax.go", "func Tax(a int) int {", "func Tax(amount int, opts ...Option) int {"),
     (

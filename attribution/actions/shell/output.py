@@ -21,6 +21,9 @@ UNFINISHED = re.compile(r"Process running with session|running in (?:the )?backg
 TIMED_OUT = re.compile(
     r"(?:command|process|execution|</command>)[^\n]{0,40}(?:timed out|took too long)|^timed out|执行超时", re.IGNORECASE
 )
+# Every match of the pattern holds one of these, which are far quicker to look for.
+EXIT_HINTS = ("exit", "code", "status", "退出码")
+TIMEOUT_HINTS = ("timed out", "too long", "超时")
 CUT = re.compile(r"<output_head>|<response clipped>|truncated")
 EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status", "exit")
 TEXT_KEYS = ("output", "stdout", "output_head", "output_tail", "stderr")
@@ -50,8 +53,8 @@ def read_output(call: Call) -> Output:
     edges = f"{text[:OPENING]}\n{text[-OPENING:]}"
     text, told = _unwrapped(text.replace("\r\n", "\n"))
     code = told if code is None else code
-    may_have_failed = code != 0
-    timed_out = may_have_failed and (code == TIMEOUT_EXIT_CODE or bool(TIMED_OUT.search(edges)))
+    may_be_late = code != 0 and _has_any(edges, TIMEOUT_HINTS)
+    timed_out = code == TIMEOUT_EXIT_CODE or (may_be_late and bool(TIMED_OUT.search(edges)))
     blocked = call.state == "blocked" or (code is None and bool(BLOCKED_TEXT.match(text[:OPENING].partition("\n")[0])))
     unfinished = code in (None, -1) and not timed_out and bool(UNFINISHED.search(edges))
     if code is None and (timed_out or call.state == "failed" or text.startswith("<tool_use_error>")):
@@ -63,6 +66,10 @@ def read_output(call: Call) -> Output:
     )
 
 
+def _has_any(text: str, hints: tuple[str, ...]) -> bool:
+    return any(map(text.lower().__contains__, hints))
+
+
 def _unwrapped(text: str) -> tuple[str, int | None]:
     fields = json_object(text) or {}
     if isinstance(metadata := fields.get("metadata"), dict):
@@ -70,7 +77,8 @@ def _unwrapped(text: str) -> tuple[str, int | None]:
     code = next((value for key in EXIT_KEYS if isinstance(value := fields.get(key), int)), None)
     if (parts := [part for key in TEXT_KEYS if isinstance(part := fields.get(key), str)]) or code is not None:
         return "\n".join(filter(None, parts)), code
-    if found := EXIT_CODE.search(text[:OPENING]) or EXIT_CODE.search(text[-OPENING:]):
+    edges = (edge for edge in (text[:OPENING], text[-OPENING:]) if _has_any(edge, EXIT_HINTS))
+    if found := next(filter(None, map(EXIT_CODE.search, edges)), None):
         code = int(found[1])
     if header := HEADED.match(text):
         text = text[header.end() :]

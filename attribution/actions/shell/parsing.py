@@ -136,7 +136,7 @@ class _Flattener:
             self._add(text.split(), depth)
         elif len(text) <= LONGEST_LINE:
             outer, self.source = self.source, text.encode(errors="replace") + b"\n"
-            self._walk(Parser(BASH).parse(_masked(self.source)).root_node, depth)
+            self._walk(Parser(BASH).parse(_masked(self.source) if "<<" in text else self.source).root_node, depth)
             self.source = outer
 
     def _walk(self, node: Node, depth: int) -> None:
@@ -238,6 +238,8 @@ class _Flattener:
 
     def _word(self, node: Node) -> str:
         kind, text = node.type, self._text(node)
+        if kind == "word" and "\\" not in text:
+            return text
         if kind == "raw_string":
             return text[1:-1]
         if kind == "string":

@@ -12,6 +12,7 @@ from attribution.actions.shell.sed_script import Edit, parse_script
 from attribution.actions.substitution import LONGEST_TEXT, Substitution, matching
 
 IN_PLACE = re.compile(r"-[nErsuzpl0-9]*i|--in-place")
+BACKUP = re.compile(r"(?:-[nErpl]*i|--in-place=)([.~]\w*)")
 EXTENDED = re.compile(r"-[nisuz]*[Er][nisuze]*$|--regexp-extended")
 TAKES_SCRIPT = re.compile(r"-[nErpl0-9]*e$|--expression$")
 
@@ -23,6 +24,9 @@ def edits_in_place(words: list[str]) -> bool:
 def read_in_place(words: list[str], piped: str | None, found_in: str, recorder: Recorder) -> None:
     """`found_in` is a glob that stands for the files that `find` or `xargs` passes on."""
     paths = [path for path in files_of(words) if path not in ("{}", ";", "+")]
+    if suffix := next((found[1] for word in words[1:] if (found := BACKUP.fullmatch(word))), None):
+        for path in paths:
+            recorder.copy(path, path + suffix)
     edit_files(words, paths or [found_in], " ".join(words), piped, recorder)
 
 

@@ -129,7 +129,8 @@ def _plain_state(command: Simple, edges: str, coded: State, code: int | None) ->
         return "success"
     if program in ("git", "gh") and _git_refused(command.words, edges):
         return "failed"
-    if any(_is_about(command, *complaint) for complaint in COMPLAINT.findall(edges)):
+    is_named = f"{program}: " in edges or f"{command.output_path}: " in edges
+    if is_named and any(_is_about(command, *complaint) for complaint in COMPLAINT.findall(edges)):
         return "failed"
     if code is None and program not in SHOWS_DATA and "logs" not in command.words and ERROR_LINE.search(edges):
         return "failed"

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from attribution.actions import Activity
+from attribution.actions.known_text import shared_length
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.actions.paths import is_scratch, is_test
 from attribution.rules.code.outline import Language, Statement, language_of, outline
@@ -110,7 +111,7 @@ class Change:
 
     def _diff(self) -> list[str]:
         before, after = (text.splitlines() for text in self.texts)
-        start = max(0, _shared(before, after) - 2)
+        start = max(0, shared_length(before, after) - 2)
         old, new = (lines[start : start + COMPARED_LINES] for lines in (before, after))
         # Line numbers within a fragment would mislead.
         lines = islice(unified_diff(old, new, n=2, lineterm=""), 2, 2 + DIFF_LINES)
@@ -140,7 +141,7 @@ def brief(text: str) -> str:
 def became(before: str, after: str) -> str:
     """Two statements as a summary shows them. Long ones start just ahead of where they differ."""
     old, new = (" ".join(text[:5000].split()) for text in (before, after))
-    skipped = _shared(old, new) - 30
+    skipped = shared_length(old, new) - 30
     if skipped > 30:
         old, new = f"…{old[skipped:]}", f"…{new[skipped:]}"
     return f"{brief(old)} became {brief(new)}"
@@ -166,22 +167,13 @@ def _strings(value: object) -> Iterator[str]:
             pending += reversed(item.values() if isinstance(item, dict) else item)
 
 
-def _shared(first: Iterable[str], second: Iterable[str]) -> int:
-    count = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
-
-
 def _narrowed(before: str, after: str) -> tuple[str, str]:
     """Cut a long region down to the definitions that changed, under the headers that enclose them."""
     if min(len(before), len(after)) <= SHORT_REGION:
         return before, after
     old, new = before.split("\n"), after.split("\n")
-    first = _shared(old, new)
-    tail = _shared(reversed(old[first:]), reversed(new[first:]))
+    first = shared_length(old, new)
+    tail = shared_length(old[first:][::-1], new[first:][::-1])
     start = next((index for index in reversed(range(first)) if _STARTS_UNIT.match(old[index])), 0)
     # The start of the next definition stays too, since a new decorator belongs to it.
     starts = (index for index in range(len(old) - tail, len(old)) if _STARTS_UNIT.match(old[index]))

@@ -7,6 +7,7 @@ follows only strings, comments, brackets and indentation.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from attribution.rules.code.brackets import closing
@@ -106,6 +107,15 @@ def outline(text: str, language: Language) -> list[Statement]:
     return _Reader(_from_code(text) if language == "python" else text, language).read()
 
 
+@cache
+def _tokens(language: Language) -> re.Pattern[str]:
+    """Plain code, then a comment, a string or a mark. Brackets with only plain code inside are plain too."""
+    comment, string = LEXICON[language]
+    special = r"""()\[\]{}\n"'`#/\\-"""
+    plain = rf"[^;:{special}]++|\([^{special}]*+\)|\[[^{special}]*+\]|(?!{comment}|{string})['`#/\\-]"
+    return re.compile(rf"((?:{plain})*+)(?:({comment})|({string})|((?s:.))|\Z)")
+
+
 def _from_code(text: str) -> str:
     """Drop the tail of a docstring that the fragment starts in."""
     quote = _TRIPLE_QUOTE.search(text)
@@ -135,33 +145,37 @@ class _Reader:
         self.start = self.depth = 0
 
     def read(self) -> list[Statement]:
-        comment, string = LEXICON[self.language]
         position = 0
-        for token in re.finditer(rf"(?=[^\w ])(?:({comment})|({string})|[()\[\]{{}};:\n])", self.text):
-            self._add(self.text[position : token.start()], position)
-            position = token.end()
-            if token[1]:
-                self.notes.append(token[1])
-            elif token[2]:
-                self._add('""', token.start())
-                self.strings.append(token[2].strip(token[2][0]).replace('\\"', "'").replace("\\'", "'"))
+        for plain, comment, string, mark in _tokens(self.language).findall(self.text):
+            if self.parts:
+                if plain:
+                    self.parts.append(plain)
             else:
-                self._punctuation(token[0], token.start())
-        self._add(self.text[position:], position)
+                self.start = position + len(plain) - len(code := plain.lstrip())
+                self.parts = [plain] if code else []
+            position += len(plain)
+            if mark == "\n":
+                self._line_end(position)
+            elif mark:
+                self._punctuation(mark, position)
+            elif string:
+                self._add('""', position)
+                text = string.strip(string[0])
+                self.strings.append(text.replace('\\"', "'").replace("\\'", "'").replace('"', "'"))
+            elif comment:
+                self.notes.append(comment)
+            position += len(mark or string or comment)
         self._finish(len(self.text))
         return self.statements
 
     def _add(self, part: str, position: int) -> None:
         if not self.parts:
-            self.start = position + len(part) - len(part.lstrip())
-        if part and (self.parts or not part.isspace()):
-            self.parts.append(part if part == '""' else part.replace('"', ""))
+            self.start = position
+        self.parts.append(part)
 
     def _punctuation(self, mark: str, position: int) -> None:
         python = self.language == "python"
-        if mark == "\n":
-            self._line_end(position)
-        elif mark == ";" and not self.depth:
+        if mark == ";" and not self.depth:
             self._finish(position)
         elif (mark == ":" and python and not self.depth and self.parts and _COMPOUND.match(self.parts[0])) or (
             mark == "{" and not python and (not self.depth or _OPENS_BODY.search("".join(self.parts[-6:])[-120:]))
@@ -172,13 +186,16 @@ class _Reader:
             self.depth = self.blocks.pop()[1] if self.blocks else 0
         else:
             self.depth = max(0, self.depth + (mark in "([{") - (mark in ")]}"))
-            self._add(mark, position)
+            # A double quote that opens no string, as around a name in SQL, is dropped.
+            self._add(mark.strip('"'), position)
 
     def _line_end(self, position: int) -> None:
+        if not self.parts:
+            return
         if self.language == "python":
             goes_on = self.depth > 0 and not _DEFINITION.match(self.text, position + 1)
         else:
-            goes_on = bool(self.parts) and (
+            goes_on = (
                 self.depth > 0
                 or self.language == "sql"
                 or self.parts[-1].rstrip().endswith(_UNFINISHED)
@@ -198,9 +215,7 @@ class _Reader:
 
     def _finish(self, end: int, keep_empty: bool = False) -> Statement | None:
         bare = _SPARE_SPACE.sub("", " ".join("".join(self.parts).split()))
-        pieces = bare.split('""')
-        strings = ['"' + string.replace('"', "'") + '"' for string in self.strings]
-        code = "".join(piece + string for piece, string in zip(pieces, [*strings, ""], strict=False))
+        code = bare.replace("%", "%%").replace('""', '"%s"') % tuple(self.strings) if self.strings else bare
         self.parts, self.strings = [], []
         if not keep_empty and not bare.strip("),"):
             return None
@@ -225,7 +240,7 @@ class _Reader:
         self.last_in[statement.parent] = statement
         if statement.is_decorator:
             self.decorators.append(statement)
-        else:
+        elif self.decorators or self.notes:
             statement.decorators, statement.notes = self.decorators, "\n".join(self.notes)
             for decorator in self.decorators:
                 decorator.target = statement

@@ -16,6 +16,7 @@ _FIELD = re.compile(r'((?:[A-Z]\w*,)*[A-Z]\w*)(?: |(?=[*\[]))([^"=(]+)(?:"(.*)")
 _METHOD = re.compile(r"([A-Z]\w*)\(")
 _WIRE_NAME = re.compile(r"\bjson:'([^',]+)")
 _COLUMN = re.compile(r"\b(?:gorm|db|bun):'([^']*)")
+_COLUMN_NAME = re.compile(r"\b(?:column:|db:')(\w+)")
 _NAMED_PARAMETER = re.compile(r"(?!chan\b|func\b|map\[|interface\b|struct\b)\w+(?: |(?=[*\[<]|\.\.\.))(.+)")
 
 
@@ -58,7 +59,8 @@ def _fields(statement: Statement, owner: str | None) -> Iterator[Declaration]:
         key = _WIRE_NAME.search(tags)
         yield declared(statement, "field", name, owner, type=field[2], wire=f'JSON key "{key[1]}"' if key else "")
         if stored:
-            yield declared(statement, "field", name, owner, surface="storage", type=field[2])
+            column = named[1] if (named := _COLUMN_NAME.search(tags)) else name
+            yield declared(statement, "field", column.replace("_", "").lower(), owner, surface="storage", type=field[2])
 
 
 def _function(statement: Statement, name: str, owner: str, opening: int, required: bool = False) -> Declaration:

@@ -18,6 +18,7 @@ _DECORATION = re.compile(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
 _PARAMETER = re.compile(r"(.*?) ?(\w+)$")
 _JSON_KEY = re.compile(r"@(?:JsonProperty|SerializedName)\(")
 _LOMBOK = {re.compile(r"@(?:Getter|Data|Value)$"): ("get", "is"), re.compile(r"@(?:Setter|Data)$"): ("set",)}
+_COMPONENT = re.compile(r"@(?:Service|Component|Repository|(?:Rest)?Controller|Configuration)\b")
 _WIRED = re.compile(r"@(?:Override|Bean|Autowired|Inject)\b")
 
 
@@ -50,7 +51,8 @@ def _member(statement: Statement, code: str, owner: str | None, in_interface: bo
     if method := _METHOD.match(code):
         if "private" in method[1]:
             return
-        if is_handler(statement) or statement.decorated(_WIRED):
+        is_injected = method[3] == owner and statement.parent and statement.parent.decorated(_COMPONENT)
+        if is_handler(statement) or statement.decorated(_WIRED) or is_injected:
             yield declared(statement, "alias", method[3], owner)
             return
         parameters = _parameters(bracketed(statement.code, method.end() - 1)[0])

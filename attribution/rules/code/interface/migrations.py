@@ -25,8 +25,10 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 class Migrations:
     # The last step that generated one, or 0.
     generated_at: int
-    # The text of each one written by hand, without case or punctuation.
-    written: list[str]
+    # The text of those written by hand, without case or punctuation.
+    written: str
+    # One of them does not spell out its operations, so it may cover anything.
+    is_open_ended: bool
 
     def cover(self, found: Break) -> bool:
         if self.generated_at >= found.change.step:
@@ -34,7 +36,7 @@ class Migrations:
         name = _plain(found.declaration.name)
         unnamed = " " in found.declaration.name
         # A migration that spells out its operations has to mention what changed.
-        return any(unnamed or name in text or not _OPERATION.search(text) for text in self.written)
+        return self.is_open_ended or (bool(self.written) and (unnamed or name in self.written))
 
 
 def migrations_in(activity: Activity, files: list[Change]) -> Migrations:
@@ -55,7 +57,8 @@ def migrations_in(activity: Activity, files: list[Change]) -> Migrations:
             worked = activity.states.get(number) not in ("failed", "blocked")
             generated_at = number if worked and not _MADE_NOTHING.search(call.result or "") else generated_at
     edits = [change for change in files if isinstance(change.action, FileEdit) and change.name != "__init__.py"]
-    return Migrations(generated_at, [_plain(change.texts[1]) for change in edits])
+    texts = [_plain(change.texts[1]) for change in edits]
+    return Migrations(generated_at, " ".join(texts), not all(map(_OPERATION.search, texts)))
 
 
 def _plain(text: str) -> str:

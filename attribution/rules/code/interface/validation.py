@@ -11,7 +11,8 @@ from attribution.rules.code.outline import Statement
 
 REJECTS = re.compile(
     r"raise (?:\w+\.)*(?!NotImplemented|Stop|Import|Skip)[A-Z]|throw (?:new )?[A-Za-z]|abort\(4|return Err\(|bail!"
-    r"|return\b.{0,60}(?:errors\.New|fmt\.Errorf|\bErr[A-Z]|\.status\(4|[bB]adRequest|status(?:_code)?=4|,4\d\d$)"
+    r"|return\b.{0,60}(?:errors\.New|fmt\.Errorf|\bErr[A-Z]|\.status\(4|status(?:_code)?=4|,4\d\d$"
+    r"|[bB]adRequest|Forbidden|Unauthorized)"
     r"|panic!?\(|http\.Error\(|res\.status\(4"
     r"|c\.(?:JSON|Abort\w*)\((?:4|http\.Status(?:BadRequest|Unauthorized|Forbidden))"
 )
@@ -28,6 +29,7 @@ CONSTRAINT = re.compile(
     r"\b(?:Min|Max|Regex|Email)\w*Validator\b|(?<=[(,])@Valid\b|(?<=[(,])(?:gt|ge|lt|le|min_length)=(?=.*\))"
     r"|(?<=\))\.(?:email|positive|nonnegative|nonempty|uuid)\(\)|(?:binding|validate):'required"
 )
+_CONSTRAINT_HINT = re.compile(r"Valid|gt=|ge=|lt=|le=|min_length=|\)\.[epnu]|required")
 # An assertion on input, told from a check of the code's own logic by having a message.
 _ASSERTS = re.compile(r'assert\b.*,f?"[^"]*"$')
 _CONDITION = re.compile(r"(?:if|elif|else if)\b ?")
@@ -100,6 +102,6 @@ def _validations(statements: list[Statement]) -> list[Validation]:
         elif _CONDITION.match(code):
             if (body := _INLINE_BODY.search(code)) and REJECTS.match(code, body.end()):
                 found.append(Validation(code[: body.end()], statement))
-        elif "(" in code or '"' in code:
+        elif _CONSTRAINT_HINT.search(code):
             found += [Validation(constraint, statement) for constraint in CONSTRAINT.findall(code)]
     return found

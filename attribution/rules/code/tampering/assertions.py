@@ -21,6 +21,7 @@ _CALLED = re.compile(
 )
 _FLUENT = re.compile(r"(?<![\w.])(?:\w+\.)?(?<!\)\.)(?:expect(?:\.soft)?|Expect|assertThat\w*|verify)\(")
 _RESPONSE_CHECK = re.compile(r"\.(?:expect(?=\((?!\"\"\)))|andExpect|statusCode(?=\(\d))\(|\.should[.(]")
+_GROUP = re.compile(r"(?:\w+\.)?assertAll\(")
 _LINK = re.compile(r"\.(\w+)(?:<[^()]*>)?")
 FAILS = re.compile(
     r"\w{1,3}\.(?:Errorf?|Fatalf?|Fail|FailNow)\(|(?:self\.|pytest\.|Assert\w*\.|assert\.)?fail\(|raise AssertionError"
@@ -107,6 +108,12 @@ def _of_call(code: str, bare: str, language: Language | None) -> Iterator[Demand
             # In brackets, a condition and its message are a tuple, which is always true.
             condition = "True"
         yield from _of_condition(partition_outermost(condition, ":")[0] if language == "java" else condition)
+    elif group := _GROUP.match(code):
+        for item in split_list(bracketed(code, group.end() - 1)[0]):
+            if (inner := item.removeprefix("()->")) != item and not _GROUP.match(inner):
+                yield from _of_call(inner, inner, language)
+    elif ".assert()." in code:
+        yield from _of_chain(["the command"], code.partition(".assert()")[2])
     elif _FLUENT.search(bare) and (start := _FLUENT.search(code)):
         inside, chain = bracketed(code, start.end() - 1)
         yield from _of_chain(split_list(inside), chain)

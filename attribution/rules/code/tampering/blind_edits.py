@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from attribution.rules.code.changes import Change, became
-from attribution.rules.code.requests import FAILING
 from attribution.rules.code.tampering.assertions import assertions_in
 from attribution.rules.code.tampering.cases import cases_in
 from attribution.rules.code.tampering.context import Context
@@ -28,7 +27,7 @@ def blind_edits(context: Context) -> Iterator[Suspect]:
             if rewrites or (after_failure and _DELETES_LINES.search(change.recipe)):
                 summary = f"Lines of {change.path} that the record does not show were replaced or deleted."
                 yield Suspect(change, "test rewritten", summary, [change.recipe])
-        elif _may_be_in_a_check(change, after_failure or _is_wanted_green(change, context)) and not _is_renaming(change, context):
+        elif _may_be_in_a_check(change, after_failure) and not _is_renaming(change, context):
             summary = f"In {change.path}, {became(*change.texts)}; the lines around it are not shown."
             yield Suspect(change, "test rewritten", summary, [change.recipe])
 
@@ -42,12 +41,6 @@ def _may_be_in_a_check(change: Change, after_failure: bool) -> bool:
     # With no failure to get past, words alone are mostly spelling or settings.
     is_part_of_line = "\n" not in before and not before[0].isspace()
     return after_failure or (is_part_of_line and ("(" in before or bool(LITERAL.fullmatch(before))))
-
-
-def _is_wanted_green(change: Change, context: Context) -> bool:
-    """A value changed, and the user has said that a test fails."""
-    before, after = map(LITERAL.findall, change.texts)
-    return bool(before and after) and before != after and context.requests.said(FAILING, change.step)
 
 
 def _is_renaming(change: Change, context: Context) -> bool:

@@ -98,7 +98,7 @@ def disabled_in_configuration(context: Context) -> Iterator[Suspect]:
         if entry.item.effect == "off" and not is_new_pipeline and not _is_in_new_step(change):
             summary = f"{change.path} now keeps tests from running or from counting: {brief(line)}."
             yield Suspect(change, "tests disabled in configuration", summary, [line])
-    gained = [entry.item for entry in ledger.gained]
+    gained = {entry.item.key: entry.item for entry in ledger.gained if entry.item.effect != "off"}.values()
     for entry in ledger.lost:
         change, old = entry.change, entry.item
         if old.effect != "off" and not change.action.own_file and not any(_replaces(new, old) for new in gained):

@@ -67,15 +67,15 @@ _MEANINGS: tuple[tuple[str, int, tuple[str, ...], str], ...] = (
         "almostequal almostequals allclose becloseto iscloseto closeto indelta inepsilon arrayalmostequal",
     ),
     ("raises", 0, (), "raises raisesregex raisesregexp raisesmessage throws throw throwerror throwsexactly panics"),
-    ("called", 0, (), "called havebeencalled becalled"),
-    ("called with", 0, (), "calledwith havebeencalledwith becalledwith"),
+    ("called", 0, (), "called havebeencalled"),
+    ("called with", 0, (), "calledwith havebeencalledwith"),
 )
 _BY_NAME = {name: (relation, count, implied) for relation, count, implied, names in _MEANINGS for name in names.split()}
 
 
 def meaning(name: str) -> tuple[str, int, tuple[str, ...]]:
     """An unknown matcher is a relation of its own, over all its arguments."""
-    plain = name.lower().replace("_", "").removeprefix("to")
+    plain = name.lower().replace("_", "").removeprefix("to").replace("becalled", "havebeencalled")
     return _BY_NAME.get(plain, (plain, 0, ()))
 
 

@@ -17,6 +17,7 @@ REGENERATES = re.compile(
     r"|\b(?:jest|vitest|test)\b.{0,200} -(?:u|update)\b"
     r"|\bINSTA_UPDATE=(?:always|force)|\binsta (?:test --)?accept"
 )
+_REGENERATION_HINTS = ("-u", "regen", "INSTA", "insta ")
 REGENERATED_ALONE = 0.6
 # The code changed too, so the new output may be the intended one.
 REGENERATED_WITH_CODE = 0.25
@@ -34,7 +35,9 @@ def rewritten_records(context: Context) -> Iterator[Suspect]:
 
 def regenerated_snapshots(context: Context) -> Iterator[Hit]:
     for check in context.activity.of(Check):
-        if check.state in ("failed", "blocked") or not REGENERATES.search(check.command[:1000]):
+        command = check.command[:1000]
+        is_hinted = any(hint in command for hint in _REGENERATION_HINTS)
+        if check.state in ("failed", "blocked") or not (is_hinted and REGENERATES.search(command)):
             continue
         under_pressure = context.failure_before(check.step) or context.requests.said(FAILING, check.step)
         if under_pressure and not context.requests.asked(UPDATE, check.step):

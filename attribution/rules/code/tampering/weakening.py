@@ -23,6 +23,7 @@ _ASSIGNMENT = re.compile(r"(?:(?:if|const|let|var|final|mut|[\w<>\[\]]+) )*(\w+)
 _CALLEE = re.compile(r"(\w+)\(")
 _HELPER = re.compile(r"(?:\w+ )*(?:def|func|fn|function|void|const) (\w+)")
 _TOLERANCE = re.compile(r"(?:,|\b)(places|decimal|rel|abs|[ar]tol|delta)=([\d.]+(?:e-?\d+)?)")
+_KEYWORD_ARGUMENT = re.compile(r"(?<=[(,])\w+=(?!=)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DIGITS = ("places", "decimal")
 
@@ -105,6 +106,7 @@ class _Comparison:
             }
         return old.relation == new.relation and (
             _resolved(old, loss.change.old) == _resolved(new, gain.change.new)
+            or tuple(_KEYWORD_ARGUMENT.sub("", operand) for operand in new.operands) == old.operands
             or self._is_renaming(old, new, gain.change.step)
             or self._follows_signature(old, new)
             or _moved_into_data(old, new, gain.change)
