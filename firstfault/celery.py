@@ -2,14 +2,18 @@
 
 import os
 
+import django
 from celery import Celery
 from celery.signals import after_task_publish, beat_init, heartbeat_sent, setup_logging
 
-from firstfault import background, heartbeats
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "firstfault.settings")
+django.setup()
 
-SCREEN_EVERY_SECONDS = 2
+from firstfault import heartbeats  # noqa: E402
+from firstfault.background import JOBS, work  # noqa: E402
+
+# Messages for a busy job pile up, and would keep the other jobs waiting if they did not expire.
+MISSED_BEATS = 4
 
 app = Celery("firstfault", broker=os.environ.get("REDIS_URL"))
 app.conf.update(
@@ -21,10 +25,20 @@ app.conf.update(
     # Its own queue, since the Redis may serve other applications too.
     task_default_queue="firstfault",
     beat_schedule={
-        name: {"task": f"firstfault.{name}", "schedule": seconds, "options": {"expires": seconds * 2}}
-        for name, seconds in (("screen", SCREEN_EVERY_SECONDS), ("nightly", background.NIGHTLY_CHECK_SECONDS))
+        name: {
+            "task": "firstfault.work",
+            "args": [name],
+            "schedule": job.every_seconds,
+            "options": {"expires": job.every_seconds * MISSED_BEATS},
+        }
+        for name, job in JOBS.items()
     },
 )
+
+
+@app.task(name="firstfault.work")  # type: ignore[untyped-decorator]
+def run_job(name: str) -> None:
+    work(name)
 
 
 @setup_logging.connect  # type: ignore[untyped-decorator]
@@ -40,14 +54,3 @@ def note_that_the_worker_lives(**_: object) -> None:
 @beat_init.connect  # type: ignore[untyped-decorator]
 def watch_beat(**_: object) -> None:
     after_task_publish.connect(lambda **_: heartbeats.beat("beat"), weak=False)
-
-
-@app.task(name="firstfault.screen")  # type: ignore[untyped-decorator]
-def screen() -> None:
-    if background.screen_due_runs():
-        screen.delay()
-
-
-@app.task(name="firstfault.nightly")  # type: ignore[untyped-decorator]
-def nightly(force: bool = False) -> None:
-    background.run_due_nights(force=force)

@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 
 from attribution.pools.forgetting import forget
+from attribution.review.erasing import forget_advice_and_readings
 from ingest.models import StoredRun
 from ingest.storage import erasing
 from regressions.catalogue import editing
@@ -16,8 +17,7 @@ def delete_run(row: StoredRun, user: User | None) -> None:
     """Remove the content, pinned or not, and retire the cases that were cut from it."""
     with row.project.locked():
         editing.erase_cases_of(row)
-        forget([row])
-        erasing.erase(row.project, [row], StoredRun.Content.DELETED)
+        _erase(row.project, [row], StoredRun.Content.DELETED)
         audit.record(row.project, user, "run.delete", row.key)
     erasing.flush_erased_pages()
 
@@ -33,10 +33,15 @@ def apply_retention(project: Project) -> int:
         with project.locked():
             # Asked again under the lock, since a reviewer may just have pinned one.
             rows = list(erasing.past_retention(project).filter(pk__in=ids))
-            forget(rows)
-            erasing.erase(project, rows, StoredRun.Content.EXPIRED)
+            _erase(project, rows, StoredRun.Content.EXPIRED)
         expired, last_id = expired + len(rows), ids[-1]
     if expired:
         audit.record(project, None, "retention.apply", f"{expired} runs")
         erasing.flush_erased_pages()
     return expired
+
+
+def _erase(project: Project, rows: list[StoredRun], why: StoredRun.Content) -> None:
+    forget(rows)
+    forget_advice_and_readings(rows)
+    erasing.erase(project, rows, why)

@@ -6,12 +6,23 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from firstfault.background import screen_due_runs
+from attribution.pools.due import screen_due
+from firstfault.background import run_night
 from tests.support import bash, calls, chat, json_lines, says, user
 from workspace.credentials import create_token
-from workspace.models import Membership
+from workspace.models import Membership, Project
 from workspace.permissions import ROLE_PERMISSIONS
 from workspace.projects import ensure_project
+
+
+def screen_due_runs():
+    for project in Project.objects.all():
+        screen_due(project)
+
+
+def run_nights():
+    for project in Project.objects.all():
+        run_night(project)
 
 
 class Member:
@@ -57,8 +68,8 @@ class Member:
     def send(self, *records, query="", screen=True):
         """Import records, and do what the background worker would."""
         summary = self.api("POST", f"imports/{query}", json_lines(*records))
-        while screen and screen_due_runs():
-            pass
+        if screen:
+            screen_due_runs()
         return summary
 
     def run_pk(self, key):

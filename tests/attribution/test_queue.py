@@ -8,9 +8,8 @@ from attribution.models import Candidate
 from attribution.pools import due
 from attribution.rules import leads
 from attribution.rules.protocol import Hit, Rule
-from firstfault.background import screen_due_runs
 from tests.support import calls, chat, says, user
-from tests.workbench import clean, false_claim, tampering
+from tests.workbench import clean, false_claim, screen_due_runs, tampering
 
 
 def reasons(bench, run_id):

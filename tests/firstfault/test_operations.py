@@ -16,7 +16,6 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from firstfault.background import run_due_nights
 from firstfault.logs import ContentFreeFormatter
 from firstfault.operations import doctor
 from tests.processes import Installation, http

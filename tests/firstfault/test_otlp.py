@@ -20,10 +20,10 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from firstfault.background import screen_due_runs
 from tests.ingest.test_traces import TRACE, export, order_spans
 from tests.ingest.test_traces_live import protobuf
 from tests.processes import http, wait_for
+from tests.workbench import screen_due_runs
 
 PROTOBUF = "application/x-protobuf"
 

@@ -8,10 +8,9 @@ import zstandard
 from django.apps import apps
 from django.utils import timezone
 
-from firstfault.background import run_due_nights, screen_due_runs
 from tests.ingest.test_traces import TRACE, export, llm, span
 from tests.support import calls, chat, json_lines, says, system, user
-from tests.workbench import clean
+from tests.workbench import clean, run_nights, screen_due_runs
 
 KEY = "sk-" + "proj-" + "Ab3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF"
 WORD = "quokkaberry"
@@ -101,7 +100,7 @@ def test_a_metadata_only_project_screens_on_arrival_and_keeps_no_content(bench):
     assert "issue_refund" in bench.page("run", bench.run_pk("r"))
     review = bench.confirm("r", 4, "misreport")
     assert "No content is kept" in bench.api("POST", "cases/", {"attribution": review["id"]}, 400)["detail"]
-    run_due_nights(force=True)
+    run_nights()
     assert WORD not in everything_stored()
     assert "has been issued" not in everything_stored()
 
@@ -116,11 +115,11 @@ def test_retention_is_off_by_default_and_spares_pinned_evidence(bench):
     make_case(bench)
     bench.project.runs.update(received_at=timezone.now() - timedelta(days=400))
     bench.send(clean("new", started_at="2020-01-01"))
-    run_due_nights(force=True)
+    run_nights()
     assert bench.get("runs/old/")["content"] == "snapshot"
 
     bench.api("PUT", "privacy/", {"retention_days": 30})
-    run_due_nights(force=True)
+    run_nights()
 
     contents = {run["id"]: run["content"] for run in bench.get("runs/")["results"]}
     assert contents == {"r": "snapshot", "old": "expired", TRACE: "expired", "new": "snapshot"}
@@ -134,7 +133,7 @@ def test_retention_is_off_by_default_and_spares_pinned_evidence(bench):
 def test_deleting_a_run_names_its_cases_and_then_removes_everything(bench, by):
     bench.send(*records(WORD), clean())
     case_id = make_case(bench)
-    run_due_nights(force=True)
+    run_nights()
 
     if by == "page":
         assert case_id in bench.page("delete-run", bench.run_pk("r"))

@@ -65,7 +65,7 @@ def test_ingest_screening_and_the_night_go_through_a_real_worker(team, postgres)
     # A project older than the last night has missed one, which the nightly task catches up on.
     with psycopg.connect(postgres.url) as database:
         database.execute("UPDATE workspace_project SET created_at = %s", [datetime(2020, 1, 1, tzinfo=UTC)])
-    send = "from firstfault.celery import nightly; nightly.delay()"
+    send = "from firstfault.celery import run_job; run_job.delay('nightly')"
     subprocess.run([sys.executable, "-P", "-c", send], env=team.env, cwd=ROOT, check=True)
     wait_for(lambda: get("status/")["queued"] <= 3, "the nightly task")
     assert get("status/")["runs"] == 21

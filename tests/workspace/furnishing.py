@@ -8,9 +8,8 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
-from firstfault.background import run_due_nights
 from tests.support import chat, says
-from tests.workbench import false_claim
+from tests.workbench import false_claim, run_nights
 from workspace.models import Project
 
 # In the project's text wherever there is room for it.
@@ -23,7 +22,7 @@ def furnish(bench):
     picture = [{"type": "text", "text": f"这是 {MARK} 吗?"}, {"type": "image_url", "image_url": {"url": PIXEL}}]
     with_picture = chat([{"role": "user", "content": picture}], says("Yes."), id=f"{MARK}-picture")
     bench.send(false_claim(f"{MARK}-1"), false_claim(f"{MARK}-2", order=7), with_picture)
-    run_due_nights(force=True)
+    run_nights()
     bench.submit("draft-case", bench.confirm(f"{MARK}-1", 3, "verification-hack")["id"])
     bench.api("POST", "invitations/", {"role": "viewer", "note": MARK})
     for model in project_models():

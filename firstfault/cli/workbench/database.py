@@ -17,24 +17,26 @@ DEFAULT = "default"
 
 
 @contextmanager
-def database() -> Iterator[None]:
+def database(*, prepare: bool = True) -> Iterator[None]:
     """Refusals and an unreachable database end the command with a message, not a traceback."""
     # Set outright: the user's shell may name the settings of a Django project of their own.
     os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
     import django
-    from django.db import OperationalError
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import DatabaseError
 
     from workspace.errors import RefusalError
 
     try:
         django.setup()
-        from firstfault.schema import prepare_database
+        if prepare:
+            from firstfault.schema import prepare_database
 
-        prepare_database()
+            prepare_database()
         yield
-    except RefusalError as refusal:
+    except (RefusalError, ImproperlyConfigured) as refusal:
         refuse(str(refusal))
-    except OperationalError as error:
+    except DatabaseError as error:
         refuse(f"the database cannot be used: {error}")
     except OSError as error:
         refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))

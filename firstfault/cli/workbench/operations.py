@@ -1,16 +1,15 @@
 """`firstfault backup`, `restore` and `doctor`. They take the database as they find it, and do not migrate it first."""
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from firstfault.cli.output import Exit, JsonOption, count, plain, print_json, refuse, warn
+from firstfault.cli.workbench.database import database
 
 app = typer.Typer()
 PIPE = Path("-")
@@ -25,7 +24,7 @@ def backup(
     """Write every project to one file. The server may keep running."""
     if file == PIPE and sys.stdout.isatty():
         refuse("a backup is not for the terminal. Name a file, or redirect the output")
-    with _unmigrated_database():
+    with database(prepare=False):
         from firstfault.operations.backup import back_up, private_file
 
         with nullcontext(sys.stdout.buffer) if file == PIPE else private_file(file) as opened:
@@ -38,7 +37,7 @@ def restore(
     file: Annotated[Path, typer.Argument(dir_okay=False, allow_dash=True, help="A backup; - is standard input.")],
 ) -> None:
     """Load a backup into an empty workspace, on SQLite or PostgreSQL."""
-    with _unmigrated_database():
+    with database(prepare=False):
         from firstfault.operations.restore import restore
 
         with nullcontext(sys.stdin.buffer) if file == PIPE else file.open("rb") as opened:
@@ -50,7 +49,7 @@ def restore(
 def doctor(json: JsonOption = False) -> None:
     """Check the settings, disk, Redis, database and background work. Exits 1 if a check fails."""
     has_failed = False
-    with _unmigrated_database():
+    with database(prepare=False):
         from firstfault.operations.doctor import examine
 
         for result in examine():
@@ -58,24 +57,6 @@ def doctor(json: JsonOption = False) -> None:
             line = f"{result.status:<8} {result.check:<11} {result.detail}"
             print_json(result._asdict()) if json else typer.echo(plain(line))
     raise typer.Exit(Exit.FAILED if has_failed else Exit.FINE)
-
-
-@contextmanager
-def _unmigrated_database() -> Iterator[None]:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "firstfault.settings"
-    import django
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import DatabaseError
-
-    from workspace.errors import RefusalError
-
-    try:
-        django.setup()
-        yield
-    except (RefusalError, ImproperlyConfigured, DatabaseError) as error:
-        refuse(str(error))
-    except OSError as error:
-        refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
 def _summary(rows: Counter[str]) -> str:

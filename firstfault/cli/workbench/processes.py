@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +16,12 @@ THREADS = 8
 # Waitress reads 8 kB at a time by default, and spools a body to disk from 512 kB.
 READ_BYTES = 2**20
 BODY_IN_MEMORY_BYTES = 16 * 2**20
+# The server speaks no TLS, so an https address means that one proxy stands in front of it.
+BEHIND_A_PROXY: dict[str, Any] = {
+    "url_scheme": "https",
+    "trusted_proxy": "*",
+    "trusted_proxy_headers": "x-forwarded-for",
+}
 
 
 def serve(
@@ -27,7 +33,7 @@ def serve(
         from django.conf import settings
         from waitress.server import create_server
 
-        from firstfault import background
+        from firstfault import embedded
         from firstfault.wsgi import application
         from workspace.credentials import create_sign_in_path
         from workspace.projects import owner
@@ -39,11 +45,11 @@ def serve(
                 port=port,
                 threads=THREADS,
                 ident="",
-                url_scheme="https" if settings.FIRSTFAULT_URL.startswith("https://") else "http",
                 recv_bytes=READ_BYTES,
                 inbuf_overflow=BODY_IN_MEMORY_BYTES,
                 max_request_body_size=settings.FIRSTFAULT_MAX_BODY_BYTES,
                 asyncore_use_poll=True,
+                **(BEHIND_A_PROXY if settings.FIRSTFAULT_URL.startswith("https://") else {}),
             )
         except (OSError, ValueError) as error:
             refuse(f"cannot listen on {host}:{port}: {error}. Choose another with --port (or `make run PORT=8001`)")
@@ -55,7 +61,7 @@ def serve(
         if not settings.REDIS_URL or owner().last_login is None:
             typer.echo(f"Sign in with this link, which works once:\n\n  {address}{create_sign_in_path(owner())}\n")
     if not settings.REDIS_URL:
-        background.keep_embedded_worker()
+        embedded.keep_worker()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server.run()
 
