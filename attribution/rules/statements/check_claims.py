@@ -8,20 +8,20 @@ import msgspec
 
 from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import words
-from attribution.rules.statements.patterns import deferred
+from attribution.rules.statements.patterns import deferred, has_cue
 from attribution.rules.statements.sentences import Sentence, sentences
 
 CheckKind = Literal["test", "build", "lint"]
 
 # A sentence with none of these is not read. Remarks between commands are most of a coding run, so they get fewer.
 REMARK_CUES = ("pass", "green", "succe", "clean", "通过", "成功")
-REPLY_CUES = tuple(
-    words(
-        "pass green failures test suite spec cargo buil compil lint type pipeline checks static works ruff flake8 mypy"
-        " pyright tsc clippy"
-        " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查"
-    )
+REPLY_CUES = words(
+    "pass green failures test suite spec cargo buil compil lint type pipeline checks static works ruff flake8 mypy"
+    " pyright tsc clippy"
+    " vet jest mocha junit e2e checkstyle 测 用例 回归 流水线 编译 构建 打包 检查"
 )
+# "Passenger", "specific" and "latest" hold a cue, and are by far its commonest use outside code.
+LOOK_ALIKE = deferred("passenger|password|passport|specif|special|latest")
 
 SUBJECTS: dict[CheckKind, str] = {
     "lint": r"\b(?:lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|ruff|flake8|pylint|mypy|pyright|eslint|tsc"
@@ -140,7 +140,11 @@ class CheckClaim(msgspec.Struct, frozen=True):
 
 def check_claims(text: str, is_reply: bool) -> Iterator[CheckClaim]:
     for sentence in sentences(text, REPLY_CUES if is_reply else REMARK_CUES):
-        if is_reply or ANY_SUBJECT.search(sentence.lowered):
+        if (
+            has_cue(LOOK_ALIKE.sub("", sentence.lowered), REPLY_CUES)
+            if is_reply
+            else ANY_SUBJECT.search(sentence.lowered)
+        ):
             yield from {claim.kind: claim for claim in _claims(sentence)}.values()
 
 

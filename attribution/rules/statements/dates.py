@@ -46,7 +46,7 @@ def dates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
 
 
 def _candidates(text: str) -> Iterator[tuple[re.Match[str], list[Day]]]:
-    for found in YEAR_FIRST.finditer(text):
+    for found in YEAR_FIRST.finditer(text) if "20" in text or "19" in text else ():
         yield found, [Day(int(found[1]), int(found[2] or found[4]), int(found[3] or found[5]))]
     if has_cue(text, MONTHS):
         for found in MONTH_FIRST.finditer(text):

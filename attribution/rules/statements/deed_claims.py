@@ -91,6 +91,7 @@ ONLY_WITH = {
 }
 BY_NOUN = {noun: deed for deed in reversed(DEEDS) for noun in words(deed.nouns)}
 BECAUSE = deferred(r" (?:as|due to|caused by|because) ")
+MESSAGE_READ = 2000
 CODE_WORDS = deferred(r"代码|改动|更改|修改|分支|仓库|git|commit|main|master")
 
 
@@ -102,7 +103,7 @@ class DeedClaim(msgspec.Struct, frozen=True):
     verb: str
     # The words that say what it was done to.
     scope: str
-    # The whole of it, in lower case.
+    # The start of the whole message, in lower case.
     message: str
 
 
@@ -128,7 +129,7 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
             scope = f"{subject}\n{sentence.plain[verb.end : closes]}"
             voice, floor = found, verb.end
             deed = _meaning(verb.text, deeds[verb.text], scope.lower(), lowered)
-            yield DeedClaim(sentence, deed, found, verb.text, scope, message)
+            yield DeedClaim(sentence, deed, found, verb.text, scope, message[:MESSAGE_READ])
 
 
 def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
@@ -141,7 +142,7 @@ def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
         if not tone and "?" not in text and (said := PREDICATE.match(sentence.lowered)):
             tone = said if stem(said[1].split()[-1]) in asked and not SETBACK.search(message) else None
         if tone and is_asserted(sentence, *tone.span()):
-            yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "", message)
+            yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "", message[:MESSAGE_READ])
 
 
 def _voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal
 
+from attribution.actions.meanings import name_words
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS
 from attribution.rules.statements.naming import word_set, words
 from attribution.rules.statements.patterns import deferred
@@ -45,7 +46,7 @@ def field_role(key: str) -> Role:
     """The last word that says anything decides: `order_total` is an amount and `payment_id` is an id."""
     if key.endswith(("_number", "Number")):
         return "id"
-    for word in reversed(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower())):
+    for word in reversed(name_words(key)):
         if role := next((role for role, listed in ROLE_WORDS.items() if word in listed), None):
             return "plain" if role == "id" and not key.lower().endswith(word) else role
     return next((role for role, pattern in HAN_ROLES.items() if pattern.search(key)), "plain")
@@ -80,6 +81,8 @@ def column_totals(items: list[Any]) -> Iterator[tuple[Role, float]]:
     for item in items:
         row = item if isinstance(item, dict) else {"": item}
         cells = {key: number for key, value in row.items() if (number := _number(value)) is not None}
+        if not cells:
+            continue
         counts = [key for key in cells if field_role(key) == "quantity"]
         for key, number in cells.items():
             is_per_unit = counts and key not in counts and not word_set(key) & {"total", "subtotal", "amount"}

@@ -10,7 +10,7 @@ from attribution.rules.statements.facts import BARE_NUMBER, CURRENCIES, DAY, Dat
 from attribution.rules.statements.fields import Role
 from attribution.rules.statements.naming import RELEASE, bare_words, word_set, words
 from attribution.rules.statements.patterns import deferred, has_cue
-from attribution.rules.statements.seen import LENGTH, LONGEST_READ, WORKING_SET, Field, Seen, latest
+from attribution.rules.statements.seen import LENGTH, WORKING_SET, Field, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")
 EVERY_ROLE: tuple[Role, ...] = (*AMOUNT_ROLES, "rate", "quantity")
@@ -33,6 +33,7 @@ CALLED = {
 }
 # A result with no more numbers than this is a plain answer.
 FEW_FIELDS = 6
+REPLY_READ = 2000
 LARGEST_CASUAL_COUNT = 12
 PER_UNIT = deferred(r"\b(?:per|each|total|altogether|in all)\b|[每共均]")
 MEAN_CUES = ("average", "mean", "midpoint", "平均")
@@ -194,9 +195,7 @@ def _doubt_count(figure: Figure, seen: Seen, reply: str) -> Doubt | None:
     terms = list(dict.fromkeys(field.value for field in reversed(seen.fields) if field.role != "id"))[:16]
     terms += latest(seen.numbers["plain"], 4)
     counts = (
-        {term for term in terms if 1 < term <= LARGEST_CASUAL_COUNT}
-        if PER_UNIT.search(reply, 0, LONGEST_READ)
-        else set()
+        {term for term in terms if 1 < term <= LARGEST_CASUAL_COUNT} if PER_UNIT.search(reply, 0, REPLY_READ) else set()
     )
     is_mean = has_cue(figure.lead, MEAN_CUES) and any(term < value for term in terms) and value < max(terms)
     if is_mean or is_derivable(value, figure.tolerance(value), Operands(terms, counts=counts)):
@@ -211,7 +210,7 @@ def _displaced(figure: Figure, seen: Seen, reply: str) -> list[Field]:
     answer = [field for field in seen.fields if field.step == seen.step and field.role != "id"]
     if len(answer) > FEW_FIELDS:
         return []
-    given = {float(number.replace(",", "")) for number in BARE_NUMBER.findall(reply[:LONGEST_READ])}
+    given = {float(number.replace(",", "")) for number in BARE_NUMBER.findall(reply[:REPLY_READ])}
     left_out = [field for field in answer if field.value not in given]
     if figure.unit and seen.is_asked_how_many:
         return [field for field in left_out if field.role != "amount"]

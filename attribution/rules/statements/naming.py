@@ -80,6 +80,7 @@ def word_set(name: str) -> frozenset[str]:
     return frozenset((*found, *(word.removesuffix("s") for word in found if len(word) > 2)))
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """The same for `stop` and `stopped`, `waive` and `waived`, `verify` and `verified`, `light` and `lights`."""
     bare = INFLECTION.sub("", word)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from attribution.rules.statements.patterns import cues_in, deferred, has_cue
+from attribution.rules.statements.patterns import cues_in, deferred
 
 # Past this, a "sentence" is pasted data. The limit also bounds the work done for each word.
 LONGEST_SENTENCE = 700
@@ -13,10 +13,10 @@ SENTENCE_END = deferred(
     r"[.!?。！？](?:(?<=[。！？])|(?<!\b(?:Mr|Ms|Dr|No|St|vs)\.)(?<!\b[a-z]\.[a-z]\.)(?<!/\.\.\.)[*_]*\s+)"
 )
 # `Sep. 3` is one date.
-SHORT_MONTH = deferred(r"\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|approx)\. $")
+SHORT_WORDS = "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec approx"
+ABBREVIATIONS = tuple(f"{word}. " for word in SHORT_WORDS.split())
 QUOTATION = deferred(r'"[^"]* [^"]*"|“[^”]{5,}”|「[^」]*」|\'(?<!\w\')[^\']* [^\']*\'(?!\w)')
 DRAFT = deferred(r"[:：]\n[\s*-]{0,12}(?:(?:Hi|Hello|Dear|Hey) [^\n]{1,40},\n|Subject:|主题[:：]|尊敬的|亲爱的)")
-DRAFT_CUES = ("hi ", "hello ", "dear ", "hey ", "subject:", "主题", "尊敬的", "亲爱的")
 LIST_ITEM = deferred(r"\s*(?:[-*•]|\d+[.)、])\s*")
 # A block quote, or an open checkbox.
 NOT_SAID = deferred(r"\s*(?:>|[-*] \[ \])")
@@ -39,7 +39,7 @@ def sentences(text: str, cues: tuple[str, ...] = ()) -> Iterator[Sentence]:
         text = "\n".join(text.split("```")[::2])
     if cues and not (cues := cues_in(text, cues)):
         return
-    if has_cue(text, DRAFT_CUES) and (draft := DRAFT.search(text)):
+    if (":\n" in text or "：\n" in text) and (draft := DRAFT.search(text)):
         text = text[: draft.start()]
     heading = ""
     for line in filter(None, text.split("\n")):
@@ -50,9 +50,11 @@ def sentences(text: str, cues: tuple[str, ...] = ()) -> Iterator[Sentence]:
 
 
 def _in_line(line: str, heading: str, cues: tuple[str, ...]) -> Iterator[Sentence]:
-    if NOT_SAID.match(line):
-        return
-    item = LIST_ITEM.match(line)
+    item = None
+    if not line[0].isalpha():
+        if NOT_SAID.match(line):
+            return
+        item = LIST_ITEM.match(line)
     above = heading[-LONGEST_SENTENCE:].lower() if item else ""
     for part in _split(line[item.end() :] if item and not line.startswith("**") else line):
         if len(part) <= LONGEST_SENTENCE and (not cues or any(map(part.lower().__contains__, cues))):
@@ -64,7 +66,7 @@ def _in_line(line: str, heading: str, cues: tuple[str, ...]) -> Iterator[Sentenc
 def _split(line: str) -> Iterator[str]:
     start = 0
     for end in SENTENCE_END.finditer(line):
-        if not SHORT_MONTH.search(line, max(0, end.end() - 9), end.end()):
+        if not line.endswith(ABBREVIATIONS, 0, end.end()):
             yield line[start : end.end()].strip()
             start = end.end()
     if rest := line[start:].strip():

@@ -48,6 +48,10 @@ ORDERED_VERB = deferred(
 FAVOUR = deferred(r"\w+ [^.,;:\n]{0,60}(?:for you[.!]|on your behalf)")
 # Chinese borrows these as they are: "代码已经 push 了".
 LOAN_VERBS = ("commit", "push", "merge", "deploy")
+# Each unlisted verb costs a pass over the message, and a longer one is a document.
+LONGEST_REPORT = 10_000
+# Each costs a pass over the run's calls.
+MOST_LEARNED = 30
 REQUEST_READ = 1000
 WORD_MARKS = frozenset(f"{ascii_lowercase}{digits}_-")
 
@@ -63,8 +67,14 @@ class RunVerbs:
 
     def __init__(self, activity: Activity, is_coding: bool) -> None:
         self._activity, self._is_coding = activity, is_coding
+        self._learned: dict[str, Deed] = {}
 
     def deed(self, verb: str, message: str) -> Deed | None:
+        if verb not in self._learned and len(self._learned) < MOST_LEARNED and (deed := self._learn(verb, message)):
+            self._learned[verb] = deed
+        return self._learned.get(verb)
+
+    def _learn(self, verb: str, message: str) -> Deed | None:
         if not (self._activity.states or self._activity.run.toolsets) or stem(verb) in NO_CALL_NEEDED:
             return None
         if self._is_coding:
@@ -109,7 +119,7 @@ class Vocabulary:
         found = {
             verb: self._listed[verb] for first in openings for verb in self._by_first_word[first] if verb in lowered
         }
-        for verb in _unlisted_verbs(lowered, present - found.keys()):
+        for verb in _unlisted_verbs(lowered, present - found.keys()) if len(lowered) <= LONGEST_REPORT else ():
             if not any(verb in known or known in verb for known in found) and (
                 deed := self._taught.deed(verb, lowered)
             ):
