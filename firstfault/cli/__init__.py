@@ -15,6 +15,7 @@ app = typer.Typer(
 app.add_typer(workbench.app)
 app.command()(scan.scan)
 app.command()(run.run)
+app.command()(run.grade)
 app.command()(gate.gate)
 app.command()(gate.drill)
 

@@ -95,7 +95,7 @@ def _work(case: Case, start: Folder, suite: Suite, plan: Plan, processes: Proces
         environment = folder.environment | {
             "FIRSTFAULT_CASE_ID": case.id,
             "FIRSTFAULT_TRAJECTORY": str(trajectory),
-            "FIRSTFAULT_PROJECT": str(Path.cwd()),
+            "FIRSTFAULT_START": str(Path.cwd()),
         }
         asked = [message.text for message in map(openai.decode, case.prefix.messages) if message.role == "user"]
         request = ("\n\n".join(asked) or case.prefix.goal).encode()

@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from firstfault.logs import ContentFreeFormatter
 from firstfault.operations import doctor
 from tests.processes import Installation, http
-from tests.workbench import Workbench, false_claim
+from tests.workbench import Workbench, false_claim, run_nights
 from workspace.credentials import create_sign_in_path, create_token
 from workspace.models import Project
 
@@ -71,7 +71,7 @@ def test_the_doctor_sees_work_left_undone(bench, monkeypatch):
     Project.objects.update(created_at=timezone.now() - timedelta(days=2))
     assert problems() == {"screening": "failed", "nightly": "failed"}
     bench.project.runs.update(claimed_until=timezone.now() + timedelta(seconds=30))
-    run_due_nights()
+    run_nights()
     assert problems() == {}
     bench.project.nightly_runs.update(status="failed")
     assert problems() == {"nightly": "failed"}

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from firstfault.cli.output import Exit, JsonOption, count, plain, print_json, refuse, warn
-from firstfault.cli.run import SuiteFolder, grade
+from firstfault.cli.run import SuiteFolder
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from regressions.exports.writing import Written
 
 app = typer.Typer()
-app.command()(grade)
 
 
 @app.command()
