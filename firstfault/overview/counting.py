@@ -34,7 +34,9 @@ def count_due(project: Project, seconds: float | None = None) -> bool:
 
 def uncounted(project: Project) -> QuerySet[StoredRun]:
     """Screened, and not in the totals as they now are. A run that is being screened again waits for the result."""
-    return project.runs.filter(is_counted=False, screened_epoch__gt=0, claimed_until=None)
+    due = project.runs.filter(is_counted=False, screened_epoch__gt=0, claimed_until=None)
+    # The latest first, so that a backlog does not hold up a canary watch. It is also the order of their index.
+    return due.order_by("-screened_epoch", "-pk")
 
 
 def _take_turn(progress: CountingProgress, **changes: int) -> bool:
@@ -59,8 +61,7 @@ def _mark_reviewed(project: Project, progress: CountingProgress) -> bool:
 
 
 def _count_batch(project: Project, progress: CountingProgress) -> bool:
-    # The latest first, so that a backlog does not hold up a canary watch.
-    runs = list(uncounted(project).order_by("-screened_epoch", "-pk").values_list(*RUN_FIELDS, named=True)[:BATCH_RUNS])
+    runs = list(uncounted(project).values_list(*RUN_FIELDS, named=True)[:BATCH_RUNS])
     if not runs:
         return False
     ids = [run.pk for run in runs]

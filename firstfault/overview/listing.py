@@ -1,14 +1,17 @@
 """The runs behind a figure."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
+import msgspec
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from rest_framework import serializers
 
 from firstfault.models import CountedRun
 from firstfault.overview.facts import FIRST_DAY, LAST_DAY
 from firstfault.overview.measures import KNOWN, band_edges
-from firstfault.overview.topics import BANDS, PROBLEM, REQUEST, UNKNOWN
+from firstfault.overview.topics import BANDS, PROBLEM, REQUEST, TOPICS, UNKNOWN
 from ingest.models import Completion, Problem
 from workspace.models import Project
 
@@ -68,12 +71,29 @@ def runs_behind(project: Project, filters: dict[str, Any]) -> QuerySet[CountedRu
         rows = rows.filter(**_in_band(topic, filters[topic]))
     if filters.keys() & {"logged", "kind", "code", "logged_model", "logged_version"}:
         rows = rows.filter(_has_line(project, filters))
-    return for_listing(rows)
+    return for_listing(_on_days_with_any(project, rows, filters))
 
 
 def for_listing(rows: QuerySet[CountedRun]) -> QuerySet[CountedRun]:
     heavy = (f"run__{name}" for name in ("fingerprint", "span_index", "arrival_screening"))
     return rows.select_related("run__project").defer(*heavy).order_by("-day", "-run_id")
+
+
+def _on_days_with_any(project: Project, rows: QuerySet[CountedRun], filters: dict[str, Any]) -> QuerySet[CountedRun]:
+    """The totals say which days have such runs, which saves reading through all the later ones to find an old one."""
+    topics = [topic for topic, names in TOPICS.items() if all(isinstance(filters.get(name), str) for name in names)]
+    topics = [topic for topic in topics if not (topic in MEASURES and filters[topic] == KNOWN)]
+    if not topics:
+        return rows
+    longest = max(len(TOPICS[topic]) for topic in topics)
+    # A topic about problems and its twin about requests have the same fields, and `logged` tells them apart.
+    keys = [
+        Q(topic=topic, key=msgspec.json.encode([filters[name] for name in TOPICS[topic]]).decode())
+        for topic in topics
+        if len(TOPICS[topic]) == longest
+    ]
+    days = sorted(project.totals.filter(reduce(or_, keys), is_month=False).values_list("day", flat=True))
+    return rows.filter(day__range=(days[0], days[-1]), day__in=days) if days else rows.none()
 
 
 def _in_band(topic: str, band: str) -> dict[str, Any]:
