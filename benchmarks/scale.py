@@ -10,6 +10,7 @@ The data is made in FOLDER the first time (benchmarks/scale_data.py says how), a
 """
 
 import argparse
+import os
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -31,7 +32,7 @@ def on_large_data(folder: Path, database: str, parts: list[str]) -> None:
     title = f"{SIZES[database][0]:,} runs on {database}"
     with large(folder, database) as installed:
         if "server" in parts:
-            columns = ("Restart, seconds", "Idle MB", "Processes")
+            columns = ("Restart, seconds", "Processes", "Idle MB, resident", "Idle MB, shared pages counted once")
             table(f"The server, {title}", columns, scale_processes.embedded_server(installed))
         if "pages" in parts:
             with scale_pages.connected(installed) as client:
@@ -49,6 +50,9 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts).difference(PARTS):
         parser.error(f"there is no part {min(unknown)!r}")
+    # An installed package has its bytecode, without which every start is much slower.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(options.folder.resolve() / "bytecode")
     if "commands" in options.parts:
         with scratch() as installed:
             scale_processes.fill_with_examples(installed)

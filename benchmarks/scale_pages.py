@@ -55,7 +55,7 @@ API = {
 def connected(installed: Installation) -> Iterator[httpx2.Client]:
     server, headers = installed.serve(), {"Authorization": f"Bearer {installed.token()}"}
     with httpx2.Client(base_url=server.url, headers=headers, trust_env=False, timeout=120) as client:
-        client.get(server.sign_in_link)
+        client.get(server.sign_in_link, follow_redirects=True)
         yield client
     server.kill()
 

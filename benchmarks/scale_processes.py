@@ -1,6 +1,5 @@
-"""The time and memory that the commands, the server and the workers take. Memory is read from Linux's /proc."""
+"""The time and memory that the commands, the server and the workers take."""
 
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from benchmarks.scale_pages import connected
@@ -18,21 +18,16 @@ from tests.support import EXAMPLES
 
 IDLE_SECONDS = 5
 BACKLOG_THOUSANDS = 20
-# Beat sends a message every two seconds, so by then every worker has had one.
-WARM_UP_SECONDS = 2.5
-
-
-def megabytes(pid: int, field: str) -> float:
-    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
+# By then every worker has had a message from beat, and has loaded the rules.
+WARM_UP_SECONDS = 2
 
 
 def timed(installed: Installation, *arguments: object) -> str:
     """Seconds and peak memory, as two cells."""
     started, command, peak = time.monotonic(), installed.start(*arguments), 0.0
     while command.process.poll() is None:
-        with suppress(OSError):
-            peak = max(peak, megabytes(command.process.pid, "VmHWM"))
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, psutil.Process(command.process.pid).memory_info().rss / 1e6)
         time.sleep(0.01)
     assert command.process.returncode == 0, command.output[-2000:]
     return f"{time.monotonic() - started:.1f} | {peak:.0f}"
@@ -65,6 +60,7 @@ def embedded_server(installed: Installation) -> Iterator[str]:
     """From the signal that stops one server to the first answer of the next, and then the idle memory of that one."""
     port = free_port()
     old = installed.serve(port)
+    http(f"{old.url}/healthz")
     started = time.monotonic()
     old.process.terminate()
     old.process.wait()
@@ -75,9 +71,10 @@ def embedded_server(installed: Installation) -> Iterator[str]:
     assert http(f"http://127.0.0.1:{port}/healthz")[0] == 200
     seconds = time.monotonic() - started
     time.sleep(IDLE_SECONDS)
-    tasks = Path(f"/proc/{new.process.pid}/task").glob("*/children")
-    family = [new.process.pid, *(int(pid) for task in tasks for pid in task.read_text().split())]
-    yield f"| {seconds:.1f} | {sum(megabytes(pid, 'VmRSS') for pid in family):.0f} | {len(family)} |"
+    family = [server := psutil.Process(new.process.pid), *server.children(recursive=True)]
+    memory = [process.memory_full_info() for process in family]
+    resident, shared_once = sum(each.rss for each in memory), sum(each.pss for each in memory)
+    yield f"| {seconds:.1f} | {len(family)} | {resident / 1e6:.0f} | {shared_once / 1e6:.0f} |"
     new.kill()
 
 

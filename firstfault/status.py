@@ -1,6 +1,6 @@
 """A project's counts."""
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from attribution.models import Attribution, Candidate
 from attribution.pools.due import due_runs
@@ -13,9 +13,11 @@ def counts(project: Project) -> dict[str, int]:
     refresh_epoch(project)
     return {
         **project.runs.aggregate(
-            runs=Count("*"), steps=Sum("step_count", default=0), tool_calls=Sum("call_count", default=0)
+            runs=Count("*"),
+            steps=Sum("step_count", default=0),
+            tool_calls=Sum("call_count", default=0),
+            failed=Count("pk", filter=Q(outcome="failed")),
         ),
-        "failed": project.runs.filter(outcome="failed").count(),
         **project.imports.aggregate(rejected=Sum("rejected", default=0)),
         "pending": due_runs(project).count(),
         "queued": project.candidates.filter(state=Candidate.State.QUEUED).count(),

@@ -1,18 +1,23 @@
 """A project's pools, built in and saved, with their counts."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django.contrib.auth.models import User
+from django.core.cache import cache
 from django.db.models import Count
 
 from attribution.models import Candidate, Pool, Reason
 from attribution.pools.filters import CandidateFilter, known_filters, matching
+from ingest.storage.blobs import digest_of
 from workspace.errors import RefusalError
 from workspace.models import Project
 
 # Counting a saved pool stops here, so that a large one cannot slow the queue down.
 COUNT_LIMIT = 1000
+# Counting a pool that matches little reads the whole queue. Past this length, a saved pool's count is kept a while.
+LONG_QUEUE = 5000
+COUNT_KEPT_SECONDS = 60
 MAX_SAVED_POOLS = 50
 SECOND_LOOK = {"state": Candidate.State.SECOND_LOOK.value}
 
@@ -29,8 +34,10 @@ class CountedPool(NamedTuple):
 def pools(project: Project, user: User) -> list[CountedPool]:
     queued = project.candidates.filter(state=Candidate.State.QUEUED)
     by_sources = dict(queued.values_list("sources").annotate(size=Count("*")).order_by())
+    total = sum(by_sources.values())
+    count = _counted_lately if total > LONG_QUEUE else counted
     return [
-        CountedPool("Everything queued", {}, sum(by_sources.values())),
+        CountedPool("Everything queued", {}, total),
         *(
             CountedPool(
                 source.label,
@@ -41,13 +48,18 @@ def pools(project: Project, user: User) -> list[CountedPool]:
         ),
         counted(project, "Assigned to me", {"assignee": user.username}),
         counted(project, "Second look", SECOND_LOOK),
-        *(counted(project, pool.name, pool.filters)._replace(id=pool.pk) for pool in project.pools.all()),
+        *(count(project, pool.name, pool.filters)._replace(id=pool.pk) for pool in project.pools.all()),
     ]
 
 
 def counted(project: Project, name: str, filters: dict[str, str]) -> CountedPool:
     size = matching(project, filters).order_by().values("pk")[: COUNT_LIMIT + 1].count()
     return CountedPool(name, filters, min(size, COUNT_LIMIT), size > COUNT_LIMIT)
+
+
+def _counted_lately(project: Project, name: str, filters: dict[str, str]) -> CountedPool:
+    key = f"pool:{project.pk}:{digest_of(repr((name, filters)).encode())}"
+    return cast(CountedPool, cache.get_or_set(key, lambda: counted(project, name, filters), COUNT_KEPT_SECONDS))
 
 
 def save_pool(project: Project, name: str, given: Mapping[str, Any]) -> Pool:

@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from attribution.clusters.nightly import run_nightly
+from attribution.pools import listing
 from benchmarks.scale_pages import addresses
 from firstfault.overview.counting import count_due
 from tests.workbench import clean, false_claim, tampering
@@ -48,3 +49,14 @@ def test_the_number_of_queries_does_not_grow_with_the_project(bench):
     for number in range(4, 16):
         add_one_of_everything(bench, number)
     assert query_counts(bench) == few
+
+
+def test_only_a_long_queue_keeps_the_counts_of_its_saved_pools(bench, monkeypatch):
+    monkeypatch.setattr(listing, "LONG_QUEUE", 2)
+    bench.api("POST", "pools/", {"name": "Refunds", "filters": {"q": "refund"}})
+    seen = []
+    for number in range(4):
+        bench.send(false_claim(f"refund-{number}"))
+        everything, *_, saved = bench.get("pools/")
+        seen.append((everything["size"], saved["size"]))
+    assert seen == [(1, 1), (2, 2), (3, 3), (4, 3)]
