@@ -6,6 +6,7 @@ INSTALLED := .venv/.installed
 
 run: install
 	$(BIN)/firstfault ingest --project examples examples/runs
+	$(BIN)/firstfault cluster --project examples >/dev/null
 	$(BIN)/firstfault serve $(if $(PORT),--port $(PORT))
 
 install: $(INSTALLED)

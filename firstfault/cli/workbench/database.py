@@ -38,6 +38,8 @@ def database(*, prepare: bool = True) -> Iterator[None]:
         refuse(str(refusal))
     except DatabaseError as error:
         refuse(f"the database cannot be used: {error}")
+    except BrokenPipeError:
+        raise
     except OSError as error:
         refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
