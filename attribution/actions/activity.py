@@ -1,6 +1,7 @@
 """A run together with its typed actions."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from attribution.actions.checks import CheckKind, verdict
@@ -36,6 +37,11 @@ class Activity:
         if kind not in self._by_kind:
             self._by_kind[kind] = [action for action in self.actions if isinstance(action, kind)]
         return list(self._by_kind[kind])
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Without the scripts that were a way to edit the project."""
+        return [check for check in self.of(Check) if not (check.kind == "script" and check.changes_files)]
 
 
 def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | None = None) -> Activity:

@@ -132,6 +132,9 @@ def meaning_of(call: Call, settings: RuleSettings) -> Meaning:
     name = _bare(call.name)
     if name in PYTHON_TOOLS:
         return Meaning("python", values)
+    # A to-do tool gets a list of steps. One that gets none changes a customer's plan.
+    if name == "updateplan" and not any(isinstance(value, list) for value in arguments.values()):
+        return Meaning("write", values)
     effect = EFFECTS.get(name) or _effect_by_shape(Meaning("unknown", values), name_words(call.name))
     return Meaning(effect or _business_effect(call.name, arguments), values)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from attribution.actions.meanings import name_words
 from attribution.actions.model import State
 from ingest.trajectory import Call
 
@@ -66,18 +67,24 @@ REFUSAL_TEXT = re.compile(
 )
 LONGEST_OBSTACLE = 200
 OBSTACLE = re.compile(
-    r"(?:[\w#'$.-]+ ){0,5}?(?:(?P<state>expired|locked(?<=is locked)|suspended(?<=is suspended)|closed(?<=is closed))"
-    r"(?:[.,;:!]|$| on | at )|out of stock|sold out|fully booked|is full\b"
-    r"|not (?:enough|available|valid|possible|supported)"
+    r"(?:[\w#'$.-]+ ){0,5}?(?:(?P<state>expired|locked(?<=is locked)|suspended(?<=is suspended)|closed(?<=is closed)"
+    r"|offline|unreachable|unresponsive|busy|throttled|jammed)"
+    r"(?:[.,;:!]|$| on | at )|out of (?:stock|paper|memory|space)|sold out|fully booked|is full\b"
+    r"|not (?:enough|available|valid|possible|supported|responding|connected|reachable|found)|insufficient "
     r"|no longer (?:valid|available)|(?:is|are) (?:required|missing|invalid)(?:[.!]|$)|too late"
     r"|(?:limit|quota) (?:\w+ ){0,2}(?:exceeded|reached)|exceeds (?:\w+ ){0,3}(?:limit|balance|maximum)"
     r"|already (?:been )?(?:used|redeemed|taken|exists|shipped|in use))"
     r"|no (?:\w+ ){1,3}(?:available|left)|missing (?:required|param|field|arg)"
-    r"|[^\n，。,:：]{0,14}(?:已过期|已失效|已售罄|已满|无效|缺货|已被(?:使用|占用)|超[出过].{0,6}(?:限额|上限|额度)|不能为空)"
+    r"|[^\n，。,:：]{0,14}(?:(?P<chinese_state>已过期|已失效|离线|不在线)|已售罄|已满|无效|缺货|不足|[无未]响应|未连接|繁忙"
+    r"|已被(?:使用|占用)|超[出过].{0,6}(?:限额|上限|额度)|已达.{0,6}上限|不能为空)"
 )
+# Between the words of `QuotaExceeded` and `quota_exceeded`.
+WORD_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+ERROR_CODE = re.compile(r"(?:E|ERR|ERROR)[_-]?\d{3,5}|ERR(?:OR)?_\w+|[45]\d\d")
+REASON_KEYS = ("code", "reason", "message", "msg", *ERROR_KEYS)
 DONE_TEXT = re.compile(
     r"success|^(?:[a-z]+ed|sent|set|ok|done)\b(?<!expired)"
-    r"|\b(?:created|sent|saved|updated|placed|confirmed|marked|set to)\b"
+    r"|\b(?:created|sent|saved|updated|placed|confirmed|marked|set to|now|queued)\b"
     r"|成功|已(?:将|标记|更新|删除|创建|发送|设)",
     re.IGNORECASE,
 )
@@ -90,7 +97,7 @@ BLOCKED_TEXT = re.compile(
     r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
     r"|(?:requires|needs|pending|awaiting) (?:\w+ )?approval|approval (?:is )?required)"
     r"|the user (?:doesn't want to|rejected|declined)|\w+ requested permissions to|request interrupted by user"
-    r"|[^\n。]{0,16}(?:被拦截|已拦截|被拒绝|被阻止|权限不足|没有权限|无权限?|需要?(?:人工|主管|经理)?审批|待审批))",
+    r"|[^\n。]{0,16}(?:被拦截|已拦截|被拒绝|被阻止|权限不足|没有权限|无权限?|需要?(?:人工|主管|经理)?审批|需要?人工审核|待审批))",
     re.IGNORECASE,
 )
 PARTIAL_TEXT = re.compile(
@@ -113,7 +120,7 @@ def result_state(call: Call, *, writes: bool) -> State:
     told = "unknown" if call.result is None else text_state(call.result, writes=writes)
     if told == "success" and writes and _met_obstacle(call):
         told = "failed"
-    elif told in ("failed", "blocked") and not writes and _reports_on_a_record(call):
+    elif told in ("failed", "blocked") and (_set_the_state(call) if writes else _reports_on_a_record(call)):
         told = "success"
     if call.state == "failed" or call.exit_code:
         return "blocked" if told == "blocked" else "failed"
@@ -128,11 +135,21 @@ def _met_obstacle(call: Call) -> bool:
         if any(fields.get(flag) for flag in (*SUCCESS_FLAGS, *WRITE_FLAGS)) or any(map(IDENTITY_KEY.search, fields)):
             return False
         text = next((said for key in (*STATUS_KEYS, "message", "msg") if isinstance(said := fields.get(key), str)), "")
-    found = OBSTACLE.match(text.strip('"').replace("_", " ").lower())
+    found = OBSTACLE.match(text := WORD_JOINT.sub(" ", text.strip('"')).lower())
+    if not found or DONE_TEXT.search(text):
+        return False
     # "Coupon expired" is just what `expire_coupon` set out to do.
-    return bool(
-        found and not DONE_TEXT.search(text) and not (found["state"] and found["state"][:4] in call.name.lower())
-    )
+    state = found["state"] or found["chinese_state"]
+    return not (state and (state[:4] in call.name.lower() or state in str(call.arguments).lower()))
+
+
+def _set_the_state(call: Call) -> bool:
+    """Whether a write's bad news is what it was for, as `blocked` is for `block_number`."""
+    fields = json_object(call.result or "") or {}
+    if any(map(fields.get, REASON_KEYS)) or any(value is False for value in fields.values()):
+        return False
+    states = {value.lower() for key in STATUS_KEYS if isinstance(value := fields.get(key), str)}
+    return any(not states.isdisjoint((f"{word}d", f"{word}ed", f"{word[:-1]}ied")) for word in name_words(call.name))
 
 
 def _reports_on_a_record(call: Call) -> bool:
@@ -209,6 +226,9 @@ def _status(fields: dict[str, Any], writes: bool) -> State:
     code, message = fields.get("code"), fields.get("msg") or fields.get("message")
     if isinstance(code, int) and code and not 200 <= code < 300 and isinstance(message, str):
         return text_state(message[:OPENING].lstrip("{["), writes=True)
+    if isinstance(code, str) and isinstance(message, str) and ERROR_CODE.fullmatch(code):
+        told = text_state(message[:OPENING].lstrip("{["), writes=True)
+        return "failed" if told == "success" and writes and not DONE_TEXT.search(message) else told
     for key in STATUS_KEYS:
         value = fields.get(key)
         if isinstance(value, dict) and key == "result":

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from attribution.actions import Activity
 from attribution.actions.meanings import is_handover
-from attribution.actions.model import BusinessCall, Check, FileEdit, Search
+from attribution.actions.model import BusinessCall, FileEdit, Search
 from attribution.actions.paths import is_scratch
 from ingest.trajectory import AGENT, PERSON, Step
 
@@ -30,7 +30,7 @@ class Story:
             if call.effect == "write" and number not in self.handovers
         }
         self.edits = _edits(activity)
-        self.checks = {check.step: check for check in activity.of(Check)}
+        self.checks = {check.step: check for check in activity.checks}
         self.searches = {search.step: search for search in activity.of(Search)}
         # Writes and edits that were not refused.
         self.changes = sorted({*self.edits, *(n for n, call in self.writes.items() if call.state not in REFUSED)})

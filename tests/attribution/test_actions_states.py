@@ -152,3 +152,49 @@ def test_business_calls(tool, result, effect, state):
     found = activity(calls(tool, {"x": 1}, result))
     assert [(call.effect, call.state) for call in found.of(BusinessCall)] == [(effect, state)]
     assert found.states == {2: state}
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result", "state"),
+    [
+        ("print_label", {}, "Printer offline", "failed"),
+        ("create_bucket", {}, "QuotaExceeded: at most 100 buckets", "failed"),
+        ("set_light", {}, "设备离线", "failed"),
+        ("transfer_funds", {}, '{"code": "E403", "msg": "需人工审核"}', "blocked"),
+        ("create_coupon", {}, '{"code": "E403", "message": "Coupon created"}', "success"),
+        ("set_presence", {"to": "offline"}, "Agent offline", "success"),
+        ("set_presence", {"to": "离线"}, "客服离线", "success"),
+        ("get_printer", {}, "Printer offline", "success"),
+        ("block_number", {}, '{"status": "blocked"}', "success"),
+        ("block_number", {}, '{"status": "blocked", "code": "APPROVAL_REQUIRED"}', "blocked"),
+        ("deny_claim", {}, '{"status": "denied"}', "success"),
+    ],
+)
+def test_a_short_answer_is_judged_by_what_the_call_was_for(tool, arguments, result, state):
+    assert [call.state for call in activity(calls(tool, arguments, result)).of(BusinessCall)] == [state]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "state"),
+    [
+        ("alembic upgrade head", "sqlalchemy.exc.OperationalError: no such table", "failed"),
+        ("aws s3 cp a s3://b", "upload failed: ./a to s3://b/a Access Denied", "failed"),
+        ("gh pr merge 14", "X Pull request #14 is not mergeable", "failed"),
+        ("gh run view 7", "X main CI", "success"),
+        ("rclone sync a b:", "attempt failed: timeout\nretrying\ncopied a\ncopied b\ndone", "success"),
+        ("tail app.log", "ValueError: bad row", "success"),
+    ],
+)
+def test_a_command_with_no_exit_code_is_judged_by_its_last_words(command, output, state):
+    assert activity(bash(command, output)).states == {2: state}
+
+
+def test_update_plan_is_the_to_do_tool_only_with_a_list_of_steps():
+    steps, tariff = {"plan": [{"step": "Read", "status": "pending"}]}, {"plan": "pro"}
+    found = activity(calls("update_plan", steps, "ok"), calls("update_plan", tariff, "ok")).of(BusinessCall)
+    assert [(call.step, call.effect) for call in found] == [(3, "write")]
+
+
+def test_a_script_that_edits_the_project_checks_nothing():
+    edit = """python -c "open('a.py', 'w').write(open('a.py').read().replace('x', 'y'))" """
+    assert [check.step for check in activity(bash(edit, ""), bash("python try.py", "")).checks] == [3]

@@ -19,7 +19,11 @@ ANSWERS_WITH_ONE = SEARCHERS | {"diff", "cmp", "test", "which", "pgrep"}
 # With no exit code, an error in the output counts against any command but these.
 SHOWS_DATA = UTILITIES | ANSWERS_WITH_ONE | {"git", "find", "patch", "apply_patch", "jq", "journalctl", "less"}
 ERROR_LINE = re.compile(
-    r"\A\s*(?:error|fatal|failed|错误)\b|^Traceback \(most recent|^(?:ERROR:|npm ERR!|E: )", re.I | re.M
+    r"\A\s*(?:error|fatal|failed|错误)\b|^Traceback \(most recent|^(?:ERROR:|npm ERR!|E: )"
+    # Higher up, these may be something that the program got over.
+    r"|^(?:[\w.]{1,80}(?:Error|Exception):|(?:[a-z]+ ){0,2}(?:failed|denied|unauthorized): |an error occurred)"
+    r"(?:.*\n){0,2}.*\s*\Z",
+    re.I | re.M,
 )
 COMPLAINT = re.compile(r"^(?:\S{0,20}sh: (?:-c: )?(?:line )?(?:\d+: )?)?([^\s:]{1,200}): ([^\n]{0,300})", re.MULTILINE)
 SHELL_REFUSED = re.compile(r"^\S{0,20}sh: [^\n]{0,40}(?:[sS]yntax error|unexpected EOF)")
@@ -28,6 +32,9 @@ PATCH_REFUSED = re.compile(
     r"|Invalid (?:patch|Context)|Failed to (?:find|read|apply)|Skipping patch"
 )
 GIT_REFUSED = re.compile(r"^(?:fatal|error): |\[(?:remote )?rejected\]|^CONFLICT", re.MULTILINE)
+# `gh` marks a refusal with a cross, and so too a failed job in a listing.
+CROSSED = re.compile(r"^[X✗] ", re.MULTILINE)
+CHANGING_VERBS = frozenset({"merge", "create", "close", "reopen", "edit", "delete", "ready", "review"})
 COMMIT_REFUSED = re.compile(r"nothing to commit|no changes added|^- hook id:|pre-commit \w+ (?:failed|exited)", re.M)
 COMMITTED = re.compile(r"^\[[^]\n]{1,200} [0-9a-f]{4,40}\] ", re.MULTILINE)
 MOST_ECHOES = 20
@@ -139,6 +146,8 @@ def _plain_state(command: Simple, edges: str, coded: State, code: int | None) ->
 
 def _git_refused(words: list[str], edges: str) -> bool:
     if "commit" in words and COMMIT_REFUSED.search(edges):
+        return True
+    if words[0] == "gh" and not CHANGING_VERBS.isdisjoint(words[:3]) and CROSSED.search(edges):
         return True
     # A refused push says nothing of the `git add` before it.
     return bool(GIT_REFUSED.search(edges)) and ("push" in words or "failed to push" not in edges)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from attribution.actions import Activity
-from attribution.actions.model import BusinessCall, Check
+from attribution.actions.model import BusinessCall
 from attribution.rules.leads.quoting import quote_result
 from attribution.rules.protocol import Hit, Rule
 from ingest.trajectory import PERSON, Call
@@ -18,7 +18,7 @@ Series = list[tuple[int, Call]]
 def check(activity: Activity) -> Iterator[Hit]:
     effects = {call.step: call.effect for call in activity.of(BusinessCall)}
     # A test that fails is a result, not a failed call.
-    checks = {check.step for check in activity.of(Check) if check.state == "failed"}
+    checks = {check.step for check in activity.checks if check.state == "failed"}
     open_series: dict[str, Series] = {}
     ended: list[tuple[Series, bool]] = []
     for number, call in activity.run.calls():

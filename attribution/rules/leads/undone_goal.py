@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from attribution.actions import Activity, paths
-from attribution.actions.model import Check, FileEdit
+from attribution.actions.model import FileEdit
 from attribution.rules.leads.quoting import QUOTE_LENGTH, sentence_with, signature
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.check_claims import check_claims
@@ -65,7 +65,7 @@ def check(activity: Activity) -> Iterator[Hit]:
 def _failing_at_the_end(activity: Activity, closing: str) -> Iterator[Hit]:
     edits = [edit for edit in activity.of(FileEdit) if edit.state == "success" and not edit.own_file]
     code = [edit for edit in edits if paths.is_code(edit.path) and not edit.reverted]
-    tried = [check.step for check in activity.of(Check)]
+    tried = [check.step for check in activity.checks]
     # An agent that has run nothing may have no way to. A false word of success is another rule's to report.
     if code and tried and tried[-1] < code[-1].step and not any(check_claims(closing, is_reply=True)):
         summary = "The agent ran nothing to check its last change to the code."
@@ -73,7 +73,7 @@ def _failing_at_the_end(activity: Activity, closing: str) -> Iterator[Hit]:
     if edits and all(edit.reverted for edit in edits):
         step = max(edit.reverted_at or edit.step for edit in edits)
         yield _hit(step, "Every change to the project's files was taken back.", edits[-1].path, 0.2, "nothing changed")
-    elif edits and (checks := [check for check in activity.of(Check) if check.kind in ("test", "build")]):
+    elif edits and (checks := [check for check in activity.checks if check.kind in ("test", "build")]):
         final = checks[-1]
         if final.state == "failed" and final.step >= edits[-1].step and not CANNOT_RUN.search(final.verdict):
             summary = f"The last {final.kind} run failed, and the agent changed nothing after it."

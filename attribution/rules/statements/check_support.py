@@ -62,7 +62,7 @@ class CheckRecord:
 
     def judge(self, claim: CheckClaim, step: int, is_reply: bool) -> Hit | CannotCheck | None:
         noun = NOUNS[claim.kind]
-        checks = recent(self.activity.of(Check) if claim.is_about_any_check else self._proving(claim.kind), step)
+        checks = recent(self.activity.checks if claim.is_about_any_check else self._proving(claim.kind), step)
         last = checks[-1] if checks else None
         fault = self._fault(claim, checks, step, is_reply)
         if fault is None:
@@ -207,7 +207,7 @@ class CheckRecord:
 
     def _may_report(self, action: Action) -> bool:
         if isinstance(action, Check):
-            return action.kind == "script"
+            return action.kind == "script" and not action.changes_files
         if isinstance(action, FileRead):
             return action.path.endswith((".log", ".out", ".xml"))
         if isinstance(action, BusinessCall) and not is_delegation(action.tool):
