@@ -30,15 +30,16 @@ def table(title: str, columns: tuple[str, ...], rows: Iterable[str]) -> None:
 
 def on_large_data(folder: Path, database: str, parts: list[str]) -> None:
     title = f"{SIZES[database][0]:,} runs on {database}"
-    with large(folder, database) as installed:
-        if "server" in parts:
+    if "server" in parts:
+        with large(folder, database) as installed:
             columns = ("Restart, seconds", "Processes", "Idle MB, resident", "Idle MB, shared pages counted once")
             table(f"The server, {title}", columns, scale_processes.embedded_server(installed))
-        if "pages" in parts:
-            with scale_pages.connected(installed) as client:
-                rows = chain(scale_pages.at_rest(client), scale_pages.during_ingest(client))
-                table(f"Pages, {title}", ("Address", "p50 ms", "p95 ms"), rows)
-        if "commands" in parts:
+    if "pages" in parts:
+        with large(folder, database) as installed, scale_pages.connected(installed) as client:
+            rows = chain(scale_pages.at_rest(client), scale_pages.during_ingest(client))
+            table(f"Pages, {title}", ("Address", "p50 ms", "p95 ms"), rows)
+    if "commands" in parts:
+        with large(folder, database) as installed:
             table(f"Commands, {title}", COMMAND_COLUMNS, scale_processes.commands(installed))
 
 
@@ -57,9 +58,8 @@ def main() -> None:
         with scratch() as installed:
             scale_processes.fill_with_examples(installed)
             table("Commands, the examples on SQLite", COMMAND_COLUMNS, scale_processes.commands(installed))
-    if {"pages", "server", "commands"} & set(options.parts):
-        for database in options.database or SIZES:
-            on_large_data(options.folder, database, options.parts)
+    for database in options.database or SIZES:
+        on_large_data(options.folder, database, options.parts)
     if "workers" in options.parts:
         table("Celery workers", ("Workers", "Runs screened a second", "Ratio"), scale_processes.workers())
     if "file" in options.parts:

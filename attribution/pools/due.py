@@ -13,6 +13,7 @@ from django.utils import timezone
 from attribution.pools import candidates
 from attribution.pools.examining import examine, hear, read_content
 from attribution.pools.rulebook import refresh_epoch, settings_of
+from attribution.review.studies import keep_reading
 from ingest.models import StoredRun
 from ingest.storage.facts import facts_of, short
 from ingest.storage.snapshots import Content
@@ -91,7 +92,8 @@ def _screen(project: Project, rows: list[StoredRun]) -> None:
             continue
         try:
             run = content.of(row)
-            screening = read_content(row, run, settings).screening
+            reading = read_content(row, run, settings)
+            screening = reading.screening
             examination = examine(run, screening, heard[row.pk])
             facts = facts_of(run) if row.content == StoredRun.Content.SPANS else {}
             facts["terminal_blocker"] = short(screening.diagnosis.terminal_blocker)
@@ -99,4 +101,7 @@ def _screen(project: Project, rows: list[StoredRun]) -> None:
         except Exception as error:
             logger.exception("Run %s could not be screened", row.pk)
             results.append(candidates.unreadable(row, type(error).__name__))
+        else:
+            # Outside the `try`, since a fault of the database says nothing about the run.
+            keep_reading(project, row, run, reading)
     candidates.save(project, results)

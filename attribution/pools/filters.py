@@ -13,6 +13,7 @@ from attribution.models import Candidate, Reason
 from attribution.models.reviews import CATEGORY_CHOICES
 from workspace.errors import RefusalError
 from workspace.models import Project
+from workspace.searching import in_id, in_text
 
 Rows = QuerySet[Any]
 OUTCOME_CHOICES = [(word, word) for word in ("succeeded", "partial", "blocked", "failed", "unknown")]
@@ -49,7 +50,7 @@ class RunFilter(RunFacts):
     q = django_filters.CharFilter(method="search", label="Words in the id or the request")
 
     def search(self, rows: Rows, name: str, words: str) -> Rows:
-        return rows.filter(Q(key__icontains=words) | Q(goal__icontains=words))
+        return rows.filter(in_id("key", words) | in_text("goal", words))
 
 
 class CandidateFilter(RunFacts):

@@ -6,12 +6,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import django_filters
-from django.db.models import Avg, Count, F, Q, QuerySet
+from django.db.models import Avg, Count, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from attribution.models import Attribution, Candidate
 from attribution.pools.filters import RunFacts, apply
+from ingest.models import StoredRun
 from workspace.models import Project
+from workspace.searching import in_id, in_text
 
 BAND_EDGES = (0, 0.2, 0.4, 0.6, 0.8, 1)
 Reviews = QuerySet[Attribution]
@@ -29,7 +31,9 @@ class AttributionFilter(RunFacts):
         fields = ["verdict", "category", "layer", "is_current", "needs_second_look"]
 
     def search(self, rows: Reviews, name: str, words: str) -> Reviews:
-        return rows.filter(Q(run__key__icontains=words) | Q(evidence__icontains=words) | Q(note__icontains=words))
+        # Looked up for each review, since PostgreSQL would read every run to make a join.
+        keyed = rows.alias(key=Subquery(StoredRun.objects.filter(pk=OuterRef("run")).values("key")))
+        return keyed.filter(in_id("key", words) | in_text("evidence", words) | in_text("note", words))
 
     def by_author(self, rows: Reviews, name: str, author: str) -> Reviews:
         return rows.filter(Q(credit=author) | Q(credit="", reviewer__username=author))

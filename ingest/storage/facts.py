@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ingest.models import LABEL_LENGTH, StoredRun
+from ingest.models import LABEL_BYTES, LABEL_LENGTH, StoredRun
 from ingest.trajectory import Run
 
 FACT_FIELDS = (
@@ -13,7 +13,8 @@ CHANGE_FIELDS = ("revision", "screened_epoch", "attempts")
 
 
 def short(text: str | None) -> str:
-    return " ".join(text[: LABEL_LENGTH * 4].split())[:LABEL_LENGTH] if text else ""
+    line = " ".join(text[: LABEL_LENGTH * 4].split())[:LABEL_LENGTH] if text else ""
+    return line.encode(errors="replace")[:LABEL_BYTES].decode(errors="ignore")
 
 
 def facts_of(run: Run) -> dict[str, Any]:

@@ -4,9 +4,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from attribution.clusters.nightly import run_nightly
+from attribution.models import KeptReading
 from attribution.pools import listing
+from attribution.review.studies import KEPT_FROM_STEPS
 from benchmarks.scale_pages import addresses
 from firstfault.overview.counting import count_due
+from tests.support import chat, says, user
 from tests.workbench import clean, false_claim, tampering
 
 
@@ -60,3 +63,9 @@ def test_only_a_long_queue_keeps_the_counts_of_its_saved_pools(bench, monkeypatc
         everything, *_, saved = bench.get("pools/")
         seen.append((everything["size"], saved["size"]))
     assert seen == [(1, 1), (2, 2), (3, 3), (4, 3)]
+
+
+def test_screening_keeps_what_it_found_in_a_long_run(bench):
+    turns = [part for number in range(KEPT_FROM_STEPS) for part in (user(f"Item {number}?"), says("In stock."))]
+    bench.send(chat(*turns, id="long"), clean("short"))
+    assert [kept.run.key for kept in KeptReading.objects.all()] == ["long"]

@@ -1,0 +1,47 @@
+"""The run list's search and indexed filters, which take other paths on PostgreSQL than on SQLite."""
+
+import random
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.support import chat, says, user
+
+
+def found(bench, **query):
+    return [run["id"] for run in bench.get(f"runs/?{urlencode(query)}")["results"]]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("REFUND", ["lamp-48213"]),
+        ("4821", ["lamp-48213"]),
+        ("LAMP-", ["lamp-48213"]),
+        ("Run-B", ["Run-B"]),
+        ("退款", ["Run-B"]),
+        ("vip退款", ["Run-B"]),
+        ("50%", ["lamp-48213"]),
+        ("r%d", []),
+        ("r_fund", []),
+        ("\\d", []),
+    ],
+)
+def test_search_finds_words_in_ids_and_requests(bench, words, expected):
+    bench.send(
+        chat(user("Refund 50% of it."), says("Done."), id="lamp-48213"),
+        chat(user("请办理VIP退款。"), says("好的。"), id="Run-B"),
+    )
+    assert found(bench, q=words) == expected
+
+
+def test_the_widest_labels_fit_in_the_indexes(bench):
+    chance = random.Random(1)
+    labels = {
+        name: "".join(chr(chance.randrange(0x20000, 0x2A000)) for _ in range(255))
+        for name in ("version", "family", "model")
+    }
+    bench.send(chat(user("Hello."), says("Hello."), id="wide", **labels))
+    stored = bench.get("runs/wide/")["version"]
+    assert labels["version"].startswith(stored)
+    assert found(bench, version=stored) == ["wide"]
