@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: run install test lint lock
+.PHONY: run install test lint lock messages
 
 run: install
 	$(BIN)/firstfault ingest --project examples examples/runs
@@ -27,6 +27,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs GNU gettext. Run it, translate what is new in the .po file, and run it again.
+messages: install
+	$(BIN)/python -m firstfault.locale.extracting
+	for catalogue in firstfault/locale/*/LC_MESSAGES/django.po; do \
+		msgfmt --check-format --statistics -o $${catalogue%.po}.mo $$catalogue || exit; \
+	done
 
 # Needs uv.
 lock:

@@ -83,6 +83,7 @@ MIDDLEWARE = [
     "firstfault.middleware.content_security_policy",
     "firstfault.middleware.UnavailableDatabase",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "firstfault.locale.middleware.PageLanguage",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -117,6 +118,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "django.templatetags.static",
                 "firstfault.templatetags.display",
+                "firstfault.templatetags.wording",
             ],
         },
     }
@@ -124,6 +126,12 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 # Served from the installed packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "Simplified Chinese")]
+LANGUAGE_COOKIE_NAME = "firstfault_language"
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LOCALE_PATHS = [PACKAGE / "locale"]
+FORMAT_MODULE_PATH = "firstfault.locale"
 TIME_ZONE = variables.time_zone("FIRSTFAULT_TIME_ZONE")
 DATETIME_FORMAT = "Y-m-d H:i"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20

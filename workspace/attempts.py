@@ -12,6 +12,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 
 from workspace.errors import RefusalError
 from workspace.models import AttemptCount
@@ -33,7 +34,8 @@ class Allowance(NamedTuple):
 
 class TooManyAttemptsError(RefusalError):
     def __init__(self, minutes: int) -> None:
-        super().__init__(f"Too many attempts. Try again in {'a minute' if minutes == 1 else f'{minutes} minutes'}.")
+        wait = gettext("a minute") if minutes == 1 else gettext("{minutes} minutes").format(minutes=minutes)
+        super().__init__(gettext("Too many attempts. Try again in {wait}.").format(wait=wait))
         self.seconds = minutes * 60
 
 

@@ -7,6 +7,8 @@ from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.utils.translation import gettext, gettext_lazy, pgettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from workspace.errors import RefusalError
 from workspace.permissions import Permission, Role
@@ -16,25 +18,25 @@ class NameField(UsernameField):
     """Names are lower case, so that "Ada" and "ada" are one person."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(label="Name", max_length=150, **options)
+        super().__init__(label=pgettext_lazy("of a person", "Name"), max_length=150, **options)
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").lower()
 
 
-def password_field(label: str, autocomplete: str) -> forms.CharField:
+def password_field(label: StrOrPromise, autocomplete: str) -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": autocomplete})
     return forms.CharField(label=label, strip=False, max_length=1000, widget=widget)
 
 
 class SignInForm(forms.Form):
     username = NameField()
-    password = password_field("Password", "current-password")
+    password = password_field(gettext_lazy("Password"), "current-password")
 
 
 class NewPasswordForm(forms.Form):
-    password = password_field("New password", "new-password")
-    again = password_field("New password, again", "new-password")
+    password = password_field(gettext_lazy("New password"), "new-password")
+    again = password_field(gettext_lazy("New password, again"), "new-password")
 
     def __init__(self, data: Any, user: User) -> None:
         super().__init__(data)
@@ -46,11 +48,11 @@ class NewPasswordForm(forms.Form):
 
     def clean_again(self) -> None:
         if self.cleaned_data["again"] != self.data.get("password"):
-            raise forms.ValidationError("The two passwords differ.")
+            raise forms.ValidationError(gettext("The two passwords differ."))
 
 
 class ChangePasswordForm(NewPasswordForm):
-    current = password_field("Current password", "current-password")
+    current = password_field(gettext_lazy("Current password"), "current-password")
     field_order = ["current"]
 
 
@@ -64,18 +66,26 @@ class NewAccountForm(NewPasswordForm):
 
 
 class ProjectForm(forms.Form):
-    name = forms.CharField(max_length=100)
-    slug = forms.SlugField(label="Short name, for addresses and commands", max_length=50)
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=100)
+    slug = forms.SlugField(label=gettext_lazy("Short name, for addresses and commands"), max_length=50)
 
 
 class InvitationForm(forms.Form):
-    note = forms.CharField(label="Who it is for", max_length=100, required=False)
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.REVIEWER)
+    note = forms.CharField(label=gettext_lazy("Who it is for"), max_length=100, required=False)
+    role = forms.ChoiceField(
+        label=gettext_lazy("Role"),
+        choices=lambda: [(role.value, gettext(str(role.label))) for role in Role],
+        initial=Role.REVIEWER,
+    )
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100)
-    scopes = forms.MultipleChoiceField(choices=Permission.choices, error_messages={"required": "Tick at least one."})
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=100)
+    scopes = forms.MultipleChoiceField(
+        label=gettext_lazy("Scopes"),
+        choices=Permission.choices,
+        error_messages={"required": gettext_lazy("Tick at least one.")},
+    )
 
 
 def valid_data(form: forms.Form) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.credentials import find_link, issue, spend
@@ -44,14 +45,16 @@ def accept(invitation: Invitation, user: User) -> None:
         if user.pk is None:
             _open_account(user)
         elif permissions_in(project, user):
-            raise RefusalError(f"You are in {project} already. The link still works for someone else.")
+            raise RefusalError(
+                gettext("You are in {project} already. The link still works for someone else.").format(project=project)
+            )
         spend(invitation)
         Membership.objects.create(project=project, user=user, role=invitation.role)
         audit.record(project, user, "member.join", f"{user} as {invitation.role}, invited by {invitation.created_by}")
 
 
 def _open_account(user: User) -> None:
-    taken = RefusalError("That name is not available. Choose another, or sign in if it is yours.")
+    taken = RefusalError(gettext("That name is not available. Choose another, or sign in if it is yours."))
     if user.username == audit.NOBODY:
         raise taken
     try:

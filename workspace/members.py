@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.dispatch import Signal
+from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.credentials import live_tokens, revoke_token
@@ -21,12 +22,12 @@ def members_of(project: Project) -> QuerySet[Membership]:
 
 def change_role(member: Membership, role: str, by: User) -> None:
     if role not in Role.values:
-        raise RefusalError(f"Choose a role from: {', '.join(Role.values)}.")
+        raise RefusalError(gettext("Choose a role from: {choices}.").format(choices=", ".join(Role.values)))
     with administering(member.project, by):
         if role != Role.ADMIN:
             _keep_an_admin(member, by)
         if not Membership.objects.filter(pk=member.pk).update(role=role):
-            raise ConflictError(f"{member.user} is no longer a member.")
+            raise ConflictError(gettext("{user} is no longer a member.").format(user=member.user))
         member.role = role
         audit.record(member.project, by, "member.role", f"{member.user} as {role}")
         _withdraw_excess(member.project, member.user, by)
@@ -45,7 +46,9 @@ def _keep_an_admin(leaving: Membership, by: User) -> None:
     """An owner may remove the last one, being an admin of every project."""
     others = leaving.project.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(pk=leaving.pk)
     if not by.is_superuser and not others.exists():
-        raise RefusalError(f"{leaving.user} is the project's only admin. Make someone else an admin first.")
+        raise RefusalError(
+            gettext("{user} is the project's only admin. Make someone else an admin first.").format(user=leaving.user)
+        )
 
 
 def _withdraw_excess(project: Project, user: User, by: User) -> None:

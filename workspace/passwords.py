@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.credentials import find_link, issue, spend
@@ -21,9 +22,11 @@ def create_reset_path(member: Membership, by: User, *, by_owner: bool = False) -
     """`by_owner` is for an owner who is signed in. An owner's token is confined to its project like any other."""
     with administering(member.project, by):
         if member.user == by:
-            raise RefusalError("Change your own password on the account page.")
+            raise RefusalError(gettext("Change your own password on the account page."))
         if not by_owner and _opens_more(member):
-            raise RefusalError(f"Only an owner of this workbench can reset the password of {member.user}.")
+            raise RefusalError(
+                gettext("Only an owner of this workbench can reset the password of {user}.").format(user=member.user)
+            )
         ResetLink.objects.filter(membership=member).delete()
         audit.record(member.project, by, "password.link", member.user.username)
         return issue(ResetLink(membership=member, created_by=by, by_owner=by_owner), "reset-password")

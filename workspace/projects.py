@@ -7,6 +7,7 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.errors import RefusalError
@@ -24,7 +25,7 @@ def ensure_project(slug: str) -> Project:
 def create_project(user: User, slug: str, name: str) -> Project:
     project, is_new = _get_or_create(slug, name)
     if not is_new:
-        raise RefusalError(f"There is a project {slug!r} already.")
+        raise RefusalError(gettext("There is a project {slug} already.").format(slug=repr(slug)))
     audit.record(project, user, "project.create", slug)
     return project
 
@@ -33,7 +34,9 @@ def _get_or_create(slug: str, name: str = "") -> tuple[Project, bool]:
     try:
         Project._meta.get_field("slug").clean(slug, None)
     except ValidationError as error:
-        raise RefusalError(f"{slug!r} cannot name a project: use up to 50 letters, digits, - and _") from error
+        raise RefusalError(
+            gettext("{slug} cannot name a project: use up to 50 letters, digits, - and _").format(slug=repr(slug))
+        ) from error
     return Project.objects.get_or_create(slug=slug, defaults={"name": name or slug.replace("-", " ").capitalize()})
 
 
@@ -41,7 +44,9 @@ def existing_project(slug: str) -> Project:
     if project := Project.objects.filter(slug=slug).first():
         return project
     known = ", ".join(Project.objects.values_list("slug", flat=True))
-    raise RefusalError(f"there is no project {slug!r}; the projects are: {known}")
+    raise RefusalError(
+        gettext("there is no project {slug}; the projects are: {known}").format(slug=repr(slug), known=known)
+    )
 
 
 def owner() -> User:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.clusters.grouping import Catalogue, Group, Shape
 from attribution.clusters.growth import measure_growth
@@ -30,10 +31,10 @@ MOST_AT_ONCE = 500
 def decide(cluster: Cluster, user: User, decision: str, fixed_in: str = "") -> None:
     if decision not in DECISIONS:
         raise RefusalError(
-            "A cluster can be marked active, resolved or ignored. The other states follow by themselves."
+            gettext("A cluster can be marked active, resolved or ignored. The other states follow by themselves.")
         )
     if fixed_in and decision != Cluster.State.RESOLVED:
-        raise RefusalError("Only a resolved cluster has a version that fixes it.")
+        raise RefusalError(gettext("Only a resolved cluster has a version that fixes it."))
     with _editing(cluster.project, user, f"cluster.{decision}", [cluster.pk]):
         seen = cluster.members.exclude(run__version="").values_list("run__version", flat=True).distinct()
         Cluster.objects.filter(pk=cluster.pk).update(
@@ -57,7 +58,7 @@ def merge(target: Cluster, user: User, source_ids: Collection[int]) -> None:
     """The target keeps its id, name and decision. The others' ids lead to it."""
     sources = sorted(set(source_ids) - {target.pk})
     if not sources:
-        raise RefusalError("Choose at least two clusters to merge.")
+        raise RefusalError(gettext("Choose at least two clusters to merge."))
     with _editing(target.project, user, "cluster.merge", [target.pk, *sources]):
         Pattern.objects.filter(cluster__in=sources).update(cluster=target)
         retire(sources, target.pk)
@@ -66,21 +67,21 @@ def merge(target: Cluster, user: User, source_ids: Collection[int]) -> None:
 def split(cluster: Cluster, user: User, run_ids: Collection[int] = (), pattern_ids: Collection[int] = ()) -> Cluster:
     """Move patterns, or runs and all that are worded like them, to a new cluster."""
     if not run_ids and not pattern_ids:
-        raise RefusalError("Choose the runs or the wordings to split off.")
+        raise RefusalError(gettext("Choose the runs or the wordings to split off."))
     if max(len(run_ids), len(pattern_ids)) > MOST_AT_ONCE:
-        raise RefusalError(f"Split off at most {MOST_AT_ONCE} at once.")
+        raise RefusalError(gettext("Split off at most {most_at_once} at once.").format(most_at_once=MOST_AT_ONCE))
     touched = [cluster.pk]
     with _editing(cluster.project, user, "cluster.split", touched):
         patterns, runs = cluster.patterns.filter(pk__in=pattern_ids), list(cluster.members.filter(pk__in=run_ids))
         if patterns.count() < len(set(pattern_ids)) or len(runs) < len(set(run_ids)):
-            raise RefusalError(f"Not all that you chose is in cluster {cluster.pk}.")
+            raise RefusalError(gettext("Not all that you chose is in cluster {number}.").format(number=cluster.pk))
         part = Cluster.objects.create(project=cluster.project, decision=Cluster.State.ACTIVE, title=cluster.title)
         touched.append(part.pk)
         cluster.members.filter(pattern__in=pattern_ids).update(cluster=part)
         patterns.update(cluster=part)
         _carve(cluster, part, [run for run in runs if run.pattern_id not in pattern_ids])
         if not cluster.members.exists():
-            raise RefusalError("That would leave the cluster empty. Choose a part of it.")
+            raise RefusalError(gettext("That would leave the cluster empty. Choose a part of it."))
     part.refresh_from_db()
     return part
 
@@ -125,15 +126,21 @@ def _narrower(pattern: Pattern, chosen: set[str], wordings: set[str]) -> dict[st
 @contextmanager
 def _editing(project: Project, user: User, action: str, cluster_ids: list[int]) -> Iterator[None]:
     if len(cluster_ids) > MOST_AT_ONCE:
-        raise RefusalError(f"Change at most {MOST_AT_ONCE} clusters at once.")
+        raise RefusalError(gettext("Change at most {most_at_once} clusters at once.").format(most_at_once=MOST_AT_ONCE))
     with alone(project, wait=False):
         with project.locked():
             heirs = dict(project.clusters.filter(pk__in=cluster_ids).values_list("pk", "merged_into"))
             for cluster_id in cluster_ids:
                 if cluster_id not in heirs:
-                    raise RefusalError(f"There is no cluster {cluster_id} in this project.")
+                    raise RefusalError(
+                        gettext("There is no cluster {cluster_id} in this project.").format(cluster_id=cluster_id)
+                    )
                 if heirs[cluster_id]:
-                    raise ConflictError(f"Cluster {cluster_id} has been merged into cluster {heirs[cluster_id]}.")
+                    raise ConflictError(
+                        gettext("Cluster {cluster_id} has been merged into cluster {name}.").format(
+                            cluster_id=cluster_id, name=heirs[cluster_id]
+                        )
+                    )
             yield
             Cluster.objects.filter(pk__in=cluster_ids).update(is_curated=True, changes=F("changes") + 1)
             audit.record(project, user, action, f"cluster {', '.join(map(str, cluster_ids))}")

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 
 from attribution.categories import CATEGORIES
 from attribution.clusters import editing, nightly, trends
@@ -54,7 +55,7 @@ def clusters(request: ProjectRequest) -> HttpResponse:
 def cluster(request: ProjectRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(trends.with_state(request.project), pk=pk)
     if found.merged_into_id:
-        messages.info(request, f"Cluster {pk} has been merged into this one.")
+        messages.info(request, gettext("Cluster {number} has been merged into this one.").format(number=pk))
         return redirect("cluster", request.project.slug, found.merged_into_id)
     patterns = list(found.patterns.order_by("-size", "pk")[:PATTERNS_SHOWN])
     members = found.members.select_related("run", "duplicate_of__run").order_by(*QUEUE_ORDER)
@@ -85,9 +86,9 @@ def merge(request: ProjectRequest) -> HttpResponse:
     chosen = _numbers(request, "cluster")
     target = request.project.clusters.filter(pk__in=chosen).order_by("-size", "pk").first()
     if target is None:
-        raise RefusalError("Choose at least two clusters to merge.")
+        raise RefusalError(gettext("Choose at least two clusters to merge."))
     editing.merge(target, request.user, chosen)
-    messages.success(request, "Merged. Later runs of each kind will join this cluster.")
+    messages.success(request, gettext("Merged. Later runs of each kind will join this cluster."))
     return redirect(target)
 
 
@@ -96,10 +97,18 @@ def split(request: ProjectRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(request.project.clusters, pk=pk)
     part = editing.split(found, request.user, _numbers(request, "run"), _numbers(request, "pattern"))
     if part.patterns.exists():
-        messages.success(request, f"Split off from cluster {pk}. Later runs that are worded like these will join them.")
+        messages.success(
+            request,
+            gettext("Split off from cluster {number}. Later runs that are worded like these will join them.").format(
+                number=pk
+            ),
+        )
     else:
         messages.warning(
-            request, f"Split off. Nothing tells these runs from the rest, so later ones join cluster {pk}."
+            request,
+            gettext("Split off. Nothing tells these runs from the rest, so later ones join cluster {number}.").format(
+                number=pk
+            ),
         )
     return redirect(part)
 
@@ -114,7 +123,12 @@ def job(request: ProjectRequest) -> HttpResponse:
         )
     night = nightly.run_soon(request.project, request.user)
     if night.status == NightlyRun.Status.DONE:
-        messages.success(request, f"Done. Runs clustered: {night.placed:,}. New clusters: {night.created:,}.")
+        messages.success(
+            request,
+            gettext("Done. Runs clustered: {placed:,}. New clusters: {created:,}.").format(
+                placed=night.placed, created=night.created
+            ),
+        )
     return back(request)
 
 
@@ -129,5 +143,5 @@ def _numbers(request: ProjectRequest, name: str) -> list[int]:
 
 def _text(request: ProjectRequest, name: str) -> str:
     if "\0" in (text := request.POST.get(name, "")):
-        raise RefusalError("The text has a NUL character in it.")
+        raise RefusalError(gettext("The text has a NUL character in it."))
     return text

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext
 from rest_framework import serializers
 
 from attribution.models import Attribution
@@ -49,7 +50,9 @@ class Summary:
     problems: list[Problem] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return f"{self.stored} stored, {self.replaced} replaced, {self.unchanged} unchanged, {self.rejected} rejected"
+        return gettext("{stored} stored, {replaced} replaced, {unchanged} unchanged, {rejected} rejected").format(
+            stored=self.stored, replaced=self.replaced, unchanged=self.unchanged, rejected=self.rejected
+        )
 
 
 class RecordSerializer(AttributionSerializer):
@@ -89,7 +92,7 @@ def _values(sources: Iterable[Source]) -> Iterator[tuple[str, Any]]:
             for place, (line, value) in enumerate(_records(documents(content)), start=1):
                 yield f"{name}:{line} (record {place})", value
             if place is None:
-                yield name, Rejected(cause="it holds no records")
+                yield name, Rejected(cause=gettext("it holds no records"))
 
 
 def _records(found: Iterable[Document]) -> Iterator[Document]:
@@ -107,32 +110,38 @@ def _flattened(value: Any) -> Json:
     if isinstance(value, Rejected):
         raise RefusalError(value.cause)
     if not isinstance(value, dict):
-        raise RefusalError("A record must be a JSON object.")
+        raise RefusalError(gettext("A record must be a JSON object."))
     if is_too_deep([value]):
         raise RefusalError(TOO_DEEP)
     if value.get("is_current") is False:
-        raise RefusalError("That review was replaced or undone.")
+        raise RefusalError(gettext("That review was replaced or undone."))
     if isinstance(value.get("secondary_causes"), str):
-        raise RefusalError("`secondary_causes` must be a list. A CSV export is for reading: import the JSON one.")
-    record = _known(in_english(value), (*KEYS.keys() - {"kind"}, *IGNORED_KEYS), "a record")
+        raise RefusalError(
+            gettext("`secondary_causes` must be a list. A CSV export is for reading: import the JSON one.")
+        )
+    record = _known(in_english(value), (*KEYS.keys() - {"kind"}, *IGNORED_KEYS), gettext("a record"))
     first_error = _known(record.pop("first_error", {}), FIRST_ERROR, "`first_error`")
     for name, keys in ENTRY_KEYS.items():
         if isinstance(record.get(name), list):
-            record[name] = [_known(entry, keys, f"an entry of `{name}`") for entry in record[name]]
+            record[name] = [
+                _known(entry, keys, gettext("an entry of `{name}`").format(name=name)) for entry in record[name]
+            ]
     if twice := record.keys() & first_error.keys():
-        raise RefusalError(f"`{min(twice)}` is given twice.")
+        raise RefusalError(gettext("`{name}` is given twice.").format(name=min(twice)))
     record |= first_error
     if record.get("verdict") in VERDICTS_WITHOUT_A_STEP and record.keys() & {"step", "category"}:
-        raise RefusalError(f"A record with the verdict {record['verdict']} has no first error.")
+        raise RefusalError(
+            gettext("A record with the verdict {name} has no first error.").format(name=record["verdict"])
+        )
     return record
 
 
 def _known(fields: Any, keys: Iterable[str], what: str) -> Json:
     """A misspelt key would otherwise lose its value without a word."""
     if not isinstance(fields, dict):
-        raise RefusalError(f"Expected {what} to be an object.")
+        raise RefusalError(gettext("Expected {what} to be an object.").format(what=what))
     if unknown := fields.keys() - set(keys):
-        raise RefusalError(f"{min(unknown)[:40]!r} is not a key of {what}.")
+        raise RefusalError(gettext("{name} is not a key of {what}.").format(name=repr(min(unknown)[:40]), what=what))
     return {key: value for key, value in fields.items() if value is not None and value != ""}
 
 
@@ -153,7 +162,11 @@ def _store(project: Project, user: User, record: Json, *, replace: bool) -> Fate
     if current and _agrees(review, current, data):
         return "unchanged"
     if current and not replace:
-        raise RefusalError(f"{row.key} has a different review ({current}, by {current.author}). Ask to replace it.")
+        raise RefusalError(
+            gettext("{key} has a different review ({current}, by {author}). Ask to replace it.").format(
+                key=row.key, current=current, author=current.author
+            )
+        )
     recording.save_review(seen, review, current.pk if current else None)
     return "replaced" if current else "stored"
 

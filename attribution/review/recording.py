@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.models import Attribution, Candidate, Precedent
 from attribution.pools.candidates import unreviewed_state
@@ -56,7 +57,7 @@ def save_review(viewing: Viewing, review: Attribution, based_on: int | None) -> 
     features = learning.features_of(row, viewing.study, review.step) if review.step else []
     with row.project.locked():
         if row.project.runs.filter(pk=row.pk).values_list("content", flat=True).get() != row.content:
-            raise ConflictError("The run changed just now. Look at it again.")
+            raise ConflictError(gettext("The run changed just now. Look at it again."))
         earlier = _replace_current(row, review.reviewer, based_on)
         if review.step is not None and not row.is_erased and row.content != StoredRun.Content.NONE:
             review.snapshot = viewing.snapshot or snapshots.pin(row, viewing.run)
@@ -89,12 +90,12 @@ def dismiss(project: Project, run_ids: Collection[int], reviewer: User) -> int:
 def undo(review: Attribution, reviewer: User) -> None:
     """Bring back whatever stood before. The undone review stays in the history."""
     if review.reviewer_id != reviewer.pk:
-        raise RefusalError("Only its reviewer can undo a review. You can replace it with your own.")
+        raise RefusalError(gettext("Only its reviewer can undo a review. You can replace it with your own."))
     with review.project.locked():
         if not Attribution.objects.filter(pk=review.pk, is_current=True).update(
             is_current=False, undone_at=timezone.now()
         ):
-            raise ConflictError("That review has been replaced or undone already.")
+            raise ConflictError(gettext("That review has been replaced or undone already."))
         if earlier := review.run.attributions.filter(undone_at=None).first():
             earlier.is_current = True
             earlier.save(update_fields=["is_current"])
@@ -123,7 +124,9 @@ def _complete(review: Attribution, number: int, run: Run) -> None:
         *(entry["step"] for entry in review.secondary_causes + review.consequences),
     ]
     if run.steps and max(cited) > len(run.steps):
-        raise RefusalError(f"There is no step {max(cited)}: the run has {len(run.steps)}.")
+        raise RefusalError(
+            gettext("There is no step {number}: the run has {steps}.").format(number=max(cited), steps=len(run.steps))
+        )
     if run.steps:
         step = run.step(number)
         review.action = short(review.action or (step.call.name if step.call else step.kind))
@@ -134,11 +137,13 @@ def _complete(review: Attribution, number: int, run: Run) -> None:
 
 def _replace_current(row: StoredRun, reviewer: User, based_on: int | None) -> Attribution | None:
     if name := leases.holder(row.pk, reviewer):
-        raise ConflictError(f"{name} is reviewing this run. Take it over first, or move on.")
+        raise ConflictError(gettext("{name} is reviewing this run. Take it over first, or move on.").format(name=name))
     current = row.attributions.filter(is_current=True).select_related("reviewer").first()
     if current and current.pk != based_on:
         raise ConflictError(
-            f"{current.author} has reviewed this run already (review {current.pk}: {current}). Yours was not saved."
+            gettext("{author} has reviewed this run already (review {number}: {current}). Yours was not saved.").format(
+                author=current.author, number=current.pk, current=current
+            )
         )
     row.attributions.filter(is_current=True).update(is_current=False)
     return current

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from django.utils.translation import gettext
 from rest_framework import serializers
 
 from attribution.models import Attribution
@@ -68,13 +69,15 @@ class AttributionSerializer(serializers.ModelSerializer[Attribution]):
             return {name: value for name, value in attrs.items() if name in self.KEPT_WITHOUT_A_STEP}
         step = attrs.get("step")
         if step is None:
-            raise serializers.ValidationError({"step": "Pick the step that holds the first error."})
+            raise serializers.ValidationError({"step": gettext("Pick the step that holds the first error.")})
         if not attrs.get("category"):
-            raise serializers.ValidationError({"category": "Pick one of the nine categories."})
+            raise serializers.ValidationError({"category": gettext("Pick one of the nine categories.")})
         if math.isnan(attrs.get("confidence") or 0):
-            raise serializers.ValidationError({"confidence": "A number from 0 to 1 is required."})
+            raise serializers.ValidationError({"confidence": gettext("A number from 0 to 1 is required.")})
         if any(entry["step"] < step for entry in attrs.get("consequences", [])):
-            raise serializers.ValidationError({"consequences": "A consequence cannot come before the first error."})
+            raise serializers.ValidationError(
+                {"consequences": gettext("A consequence cannot come before the first error.")}
+            )
         return attrs
 
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext
+
 from attribution.actions.model import FileEdit
 from attribution.actions.shell.output import TAGGED, read_output
 from attribution.findings import Finding, Unchecked
@@ -191,7 +193,7 @@ def _diff(edit: FileEdit) -> str:
     if not before or len(before) + len(after) > DIFFED_LINES:
         return ""
     lines = [line[:SHOWN_CHARACTERS] for line in difflib.unified_diff(before, after, lineterm="", n=2)]
-    rest = [f"⋯ {len(lines) - DIFF_LINES} more lines"] if len(lines) > DIFF_LINES else []
+    rest = [gettext("⋯ {number} more lines").format(number=len(lines) - DIFF_LINES)] if len(lines) > DIFF_LINES else []
     return markup.bare_diff("\n".join(lines[:DIFF_LINES] + rest))
 
 

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from attribution.models import Attribution
 from attribution.review import leases, recording, viewing
@@ -43,7 +44,7 @@ def submit_review(request: ProjectRequest, pk: int) -> Attribution:
         raise RefusalError(first_problem(serializer.errors))
     # Spans that arrive late can renumber the steps.
     if whole_number(request.POST.get("steps_seen")) != len(seen.run.steps):
-        raise ConflictError("The run changed while you were reading it. Check the step, and confirm again.")
+        raise ConflictError(gettext("The run changed while you were reading it. Check the step, and confirm again."))
     return recording.record_review(seen, request.user, serializer.validated_data)
 
 
@@ -51,7 +52,7 @@ def submit_review(request: ProjectRequest, pk: int) -> Attribution:
 def undo(request: ProjectRequest, pk: int) -> HttpResponse:
     undone = get_object_or_404(request.project.attributions, pk=pk)
     recording.undo(undone, request.user)
-    messages.success(request, f"Undone: {undone}.")
+    messages.success(request, gettext("Undone: {undone}.").format(undone=undone))
     return redirect(f"{reverse('run', args=[request.project.slug, undone.run_id])}?{request.GET.urlencode()}")
 
 

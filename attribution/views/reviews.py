@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 
 from attribution.categories import CATEGORIES
 from attribution.models import Advice, Attribution
@@ -59,7 +60,7 @@ def export(request: ProjectRequest) -> StreamingHttpResponse:
 def download(project: Project, user: User, query: QueryDict) -> StreamingHttpResponse:
     # Not `format`, which the API's framework keeps for itself.
     if (format_ := query.get("as", "json")) not in records.FORMATS:
-        raise RefusalError(f"`as` must be one of: {', '.join(records.FORMATS)}.")
+        raise RefusalError(gettext("`as` must be one of: {choices}.").format(choices=", ".join(records.FORMATS)))
     ending, media_type = records.FORMATS[format_]
     chunks = records.export(tallies.current_reviews(project, query), format_)
     audit.record(project, user, "reviews.export", format_)
@@ -71,12 +72,15 @@ def download(project: Project, user: User, query: QueryDict) -> StreamingHttpRes
 def switch_model(request: ProjectRequest) -> HttpResponse:
     is_on = "on" in request.POST
     allowance.switch(request.project, request.user, is_on=is_on)
-    messages.success(request, f"The model is {'on' if is_on else 'off'} for this project.")
+    messages.success(
+        request,
+        gettext("The model is on for this project.") if is_on else gettext("The model is off for this project."),
+    )
     return redirect("reviews", request.project.slug)
 
 
 def _import(request: ProjectRequest) -> importing.Summary:
     if not (files := request.FILES.getlist("files")):
-        raise RefusalError("Choose at least one file.")
+        raise RefusalError(gettext("Choose at least one file."))
     sources = (source for file in files for source in from_stream(file.name or "upload", file))
     return importing.import_records(request.project, request.user, sources, replace="replace" in request.POST)

@@ -5,6 +5,7 @@ import json
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.pools import rulebook
 from attribution.pools.due import due_runs
@@ -14,7 +15,7 @@ from workspace.access import ProjectRequest, project_page
 from workspace.errors import RefusalError
 from workspace.permissions import Permission
 
-RESCREENING = "Stored runs are being screened again. Reviews stay as they are."
+RESCREENING = gettext_lazy("Stored runs are being screened again. Reviews stay as they are.")
 
 
 @project_page(post=Permission.CASES)
@@ -26,7 +27,7 @@ def rules(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
         try:
             rulebook.save_settings(project, request.user, {"muted": muted} | _settings_from(text))
-            messages.success(request, f"Saved. {RESCREENING}")
+            messages.success(request, gettext("Saved. {rescreening}").format(rescreening=RESCREENING))
             return redirect("rules", project.slug)
         except RefusalError as refusal:
             problem = refusal
@@ -54,7 +55,7 @@ def _settings_from(text: str) -> dict[str, object]:
     try:
         data = json.loads(text or "{}")
     except (ValueError, RecursionError) as error:
-        raise RefusalError(f"The settings are not JSON: {error}") from error
+        raise RefusalError(gettext("The settings are not JSON: {error}").format(error=error)) from error
     if not isinstance(data, dict):
-        raise RefusalError("The settings must be a JSON object.")
+        raise RefusalError(gettext("The settings must be a JSON object."))
     return data

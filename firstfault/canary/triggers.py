@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
-from django.template.defaultfilters import pluralize
+from django.conf import settings
+from django.utils import translation
+from django.utils.translation import gettext, ngettext
 
 from firstfault.canary.kinds import Kind, Kinds
 from firstfault.canary.sides import Side
@@ -33,6 +35,11 @@ class Trigger(TypedDict):
     sightings: list[Sighting]
 
 
+class StoredTrigger(Trigger):
+    # The summary in each other language, since a page cannot afford to judge the runs again.
+    translations: dict[str, str]
+
+
 class Observed(NamedTuple):
     canary: Side
     baseline: Side
@@ -51,75 +58,110 @@ class Verdict(NamedTuple):
 
 
 def judge(seen: Observed, previous: dict[str, State]) -> list[Trigger]:
-    triggers: list[Trigger] = []
+    triggers: list[StoredTrigger] = []
     for trigger_id, (name, test) in TRIGGERS.items():
-        state, summary, sightings = test(seen, previous.get(trigger_id))
+        verdicts = {
+            code: translation.override(code)(test)(seen, previous.get(trigger_id)) for code, _ in settings.LANGUAGES
+        }
+        state, summary, sightings = verdicts.pop(settings.LANGUAGE_CODE)
         kept = sorted(sightings, key=lambda one: (not one["fired"], -one["runs"]))[:SIGHTINGS_KEPT]
-        triggers.append({"id": trigger_id, "name": name, "state": state, "summary": summary, "sightings": kept})
-    return triggers
+        translations = {code: verdict.summary for code, verdict in verdicts.items()}
+        triggers.append(
+            {
+                "id": trigger_id,
+                "name": name,
+                "state": state,
+                "summary": summary,
+                "sightings": kept,
+                "translations": translations,
+            }
+        )
+    return list(triggers)
 
 
 def _critical_recurrence(seen: Observed, previous: State | None) -> Verdict:
     """One run is enough: the release gate said that this failure was gone."""
     kinds, watched, unwatched = seen.failures
-    blind = f" {_count(unwatched, 'critical case')} cannot be watched for: no run with a known cause." * bool(unwatched)
+    unseen = gettext("{cases} cannot be watched for: no run with a known cause.").format(cases=_cases(unwatched))
+    blind = f" {unseen}" * bool(unwatched)
     if back := [kind for kind in kinds if kind.critical_cases and kind.canary]:
-        summary = f"{_count(sum(kind.canary for kind in back), 'run')} failed in the way that a critical case records."
+        runs = _runs(sum(kind.canary for kind in back))
+        summary = gettext("{runs} failed in the way that a critical case records.").format(runs=runs)
         return Verdict("fired", summary + blind, tuple(_sighting(kind, fired=True) for kind in back))
     if not watched:
-        return Verdict("clear", f"There is no critical case to watch for.{blind}")
+        return Verdict("clear", gettext("There is no critical case to watch for.") + blind)
     if seen.canary["runs"] < MIN_RUNS:
-        return Verdict("too-little-data", _too_few(seen.canary["runs"], "The canary") + blind)
-    return Verdict("clear", f"No run failed like the {_count(watched, 'critical case')} watched for.{blind}")
+        return Verdict("too-little-data", _too_few(seen.canary["runs"], gettext("The canary")) + blind)
+    return Verdict(
+        "clear", gettext("No run failed like the {cases} watched for.").format(cases=_cases(watched)) + blind
+    )
 
 
 def _failure_rate(seen: Observed, previous: State | None) -> Verdict:
     """Many runs never get an outcome, so the share that screening flags is tested as well."""
     sides = (seen.canary, seen.baseline)
     if not all(side["runs"] for side in sides):
-        return Verdict("too-little-data", f"The {'baseline' if seen.canary['runs'] else 'canary'} has no runs yet.")
+        lacking = (
+            gettext("The baseline has no runs yet.") if seen.canary["runs"] else gettext("The canary has no runs yet.")
+        )
+        return Verdict("too-little-data", lacking)
     measures = {
         "Failed": [Count(side["failed"], side["known"]) for side in sides],
         "Flagged": [Count(side["flagged"], side["runs"]) for side in sides],
     }
     states = {name: judge_rate(new, old, seen.threshold, previous) for name, (new, old) in measures.items()}
     rates = " ".join(
-        f"{name}: {canary.rate:.1%} against {baseline.rate:.1%}."
+        gettext("{name}: {canary:.1%} against {baseline:.1%}.").format(
+            name=gettext(name), canary=canary.rate, baseline=baseline.rate
+        )
         for name, (canary, baseline) in measures.items()
         if canary.runs and baseline.runs
     )
-    limit = f"{seen.threshold * 100:g} percentage points"
+    limit = gettext("{points:g} percentage points").format(points=seen.threshold * 100)
     if "fired" in states.values():
-        return Verdict("fired", f"{rates} The rise went past {limit}, by more than chance explains.")
+        return Verdict(
+            "fired",
+            gettext("{rates} The rise went past {limit}, by more than chance explains.").format(
+                rates=rates, limit=limit
+            ),
+        )
     has_outcomes = all(2 * side["known"] >= side["runs"] for side in sides)
     if states["Flagged"] == "clear" and (states["Failed"] == "clear" or not has_outcomes):
-        note = "" if has_outcomes else " Most runs have no outcome, so this rests on the flagged share."
-        return Verdict("clear", f"{rates} That is within {limit}.{note}")
-    return Verdict("too-little-data", f"{rates} Too few runs to show a rise of {limit}, or to rule one out.")
+        note = "" if has_outcomes else gettext(" Most runs have no outcome, so this rests on the flagged share.")
+        return Verdict(
+            "clear", gettext("{rates} That is within {limit}.{note}").format(rates=rates, limit=limit, note=note)
+        )
+    return Verdict(
+        "too-little-data",
+        gettext("{rates} Too few runs to show a rise of {limit}, or to rule one out.").format(rates=rates, limit=limit),
+    )
 
 
 def _new_failure_type(seen: Observed, previous: State | None) -> Verdict:
     if seen.history < MIN_RUNS:
-        return Verdict("too-little-data", _too_few(seen.history, "The record of other versions"))
+        return Verdict("too-little-data", _too_few(seen.history, gettext("The record of other versions")))
     share = seen.canary["runs"] / (seen.canary["runs"] + seen.history)
     known = [kind.elsewhere + kind.canary for kind in seen.failures.kinds if kind.elsewhere]
     new = [kind for kind in seen.failures.kinds if kind.canary and not kind.elsewhere]
     if new and previous != "fired" and seen.waiting > seen.history * UNSCREENED_SHARE:
-        return Verdict("too-little-data", "Too many runs are still being screened to say what was never seen.")
+        return Verdict("too-little-data", gettext("Too many runs are still being screened to say what was never seen."))
     sizes = {kind.canary for kind in new}
     telling = {size for size in sizes if is_really_new(size, share, known, has_fired=previous == "fired")}
     sightings = tuple(_sighting(kind, fired=bool(kind.confirmed) or kind.canary in telling) for kind in new)
     if fired := sum(one["fired"] for one in sightings):
-        return Verdict("fired", f"{_count(fired, 'failure type')} that no other version has had.", sightings)
-    if sightings:
-        summary = (
-            f"{_count(len(new), 'failure type')} that no other version has had, but so rare that it could be chance. "
-            "Review the runs: confirming one fires this trigger, and dismissing them clears it."
+        return Verdict(
+            "fired", gettext("{types} that no other version has had.").format(types=_types(fired)), sightings
         )
+    if sightings:
+        types = _types(len(new))
+        summary = gettext(
+            "{types} that no other version has had, but so rare that it could be chance. "
+            "Review the runs: confirming one fires this trigger, and dismissing them clears it."
+        ).format(types=types)
         return Verdict("too-little-data", summary, sightings)
     if seen.canary["runs"] < MIN_RUNS:
-        return Verdict("too-little-data", _too_few(seen.canary["runs"], "The canary"))
-    return Verdict("clear", "Every failure with a known cause is of a type that other versions have had.")
+        return Verdict("too-little-data", _too_few(seen.canary["runs"], gettext("The canary")))
+    return Verdict("clear", gettext("Every failure with a known cause is of a type that other versions have had."))
 
 
 def _complaints(seen: Observed, previous: State | None) -> Verdict:
@@ -133,14 +175,22 @@ def _complaints(seen: Observed, previous: State | None) -> Verdict:
         sightings.append(
             {**own, "runs": canary.hits, "baseline_runs": baseline.hits, "example_run": kind.complaint_example}
         )
-    total = f"{_count(seen.canary['complaints'], 'run')} drew a complaint, a correction or a thumbs-down"
+    total = gettext("{runs} drew a complaint, a correction or a thumbs-down").format(
+        runs=_runs(seen.canary["complaints"])
+    )
     if most := max((one["runs"] for one in sightings if one["fired"]), default=0):
-        summary = f"{total}, {most:,} of them for one behaviour: more than the baseline's rate explains."
+        summary = gettext(
+            "{total}, {most:,} of them for one behaviour: more than the baseline's rate explains."
+        ).format(total=total, most=most)
         return Verdict("fired", summary, tuple(sightings))
-    for name, side in (("The canary", seen.canary), ("The baseline", seen.baseline)):
+    for name, side in ((gettext("The canary"), seen.canary), (gettext("The baseline"), seen.baseline)):
         if side["runs"] < MIN_RUNS:
             return Verdict("too-little-data", _too_few(side["runs"], name), tuple(sightings))
-    return Verdict("clear", f"{total}. No one behaviour stands out from the baseline.", tuple(sightings))
+    return Verdict(
+        "clear",
+        gettext("{total}. No one behaviour stands out from the baseline.").format(total=total),
+        tuple(sightings),
+    )
 
 
 def _sighting(kind: Kind, *, fired: bool) -> Sighting:
@@ -154,12 +204,20 @@ def _sighting(kind: Kind, *, fired: bool) -> Sighting:
     }
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
+def _runs(number: int) -> str:
+    return ngettext("{number:,} run", "{number:,} runs", number).format(number=number)
+
+
+def _cases(number: int) -> str:
+    return ngettext("{number:,} critical case", "{number:,} critical cases", number).format(number=number)
+
+
+def _types(number: int) -> str:
+    return ngettext("{number:,} failure type", "{number:,} failure types", number).format(number=number)
 
 
 def _too_few(runs: int, whose: str) -> str:
-    return f"{whose} has {_count(runs, 'run')}, and this needs {MIN_RUNS}."
+    return gettext("{whose} has {runs}, and this needs {least}.").format(whose=whose, runs=_runs(runs), least=MIN_RUNS)
 
 
 TRIGGERS: dict[str, tuple[str, Callable[[Observed, State | None], Verdict]]] = {

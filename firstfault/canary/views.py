@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import get_language, gettext, gettext_lazy
 
 from firstfault.canary import sides, watches, webhooks
 from firstfault.canary.warnings import warnings
@@ -23,11 +24,11 @@ from workspace.permissions import Permission
 VERSIONS_OFFERED = 200
 CHANGES_SHOWN = 20
 COUNT_NAMES = {
-    "runs": "Runs",
-    "known": "With an outcome",
-    "failed": "Failed",
-    "flagged": "Flagged",
-    "complaints": "Drew a complaint",
+    "runs": gettext_lazy("Runs"),
+    "known": gettext_lazy("With an outcome"),
+    "failed": gettext_lazy("Failed"),
+    "flagged": gettext_lazy("Flagged"),
+    "complaints": gettext_lazy("Drew a complaint"),
 }
 
 
@@ -49,7 +50,7 @@ def watch(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         given = request.POST.dict() | {"rehearsed_on": request.POST.get("rehearsed_on") or None}
         watches.set_rollback(found, request.user, checked(RollbackSerializer, given))
-        messages.success(request, "The rollback plan is saved.")
+        messages.success(request, gettext("The rollback plan is saved."))
         return redirect(found)
     elapsed = ((found.closed_at or timezone.now()) - found.starts_at) / (found.ends_at - found.starts_at)
     context = {
@@ -83,7 +84,7 @@ def close(request: ProjectRequest, pk: int) -> HttpResponse:
 def webhook(request: ProjectRequest) -> HttpResponse:
     if "remove" in request.POST:
         webhooks.remove_webhook(request.project, request.user)
-        messages.success(request, "The webhook is removed.")
+        messages.success(request, gettext("The webhook is removed."))
         return redirect("canary", request.project.slug)
     saved = webhooks.set_webhook(request.project, request.user, request.POST.get("url", ""))
     response = _list(request, secret=saved.secret)
@@ -122,6 +123,8 @@ def _with_titles(found: Watch) -> list[dict[str, Any]]:
     titles = {pk: ": ".join(filter(None, words)) for pk, *words in examples.values_list("pk", "symptom", "wording")}
     cases = found.project.cases.filter(pk__in=[case for sighting in sightings for case in sighting["cases"]])
     keys = dict(cases.values_list("pk", "key"))
+    for trigger in triggers:
+        trigger["summary"] = trigger.get("translations", {}).get(get_language(), trigger["summary"])
     for sighting in sightings:
         sighting["title"] = titles.get(sighting["example_run"])
         sighting["case_keys"] = [(case, keys[case]) for case in sighting["cases"] if case in keys]

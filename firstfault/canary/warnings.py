@@ -1,5 +1,7 @@
 """What is wrong with a watch itself, whatever its runs show."""
 
+from django.utils.translation import gettext
+
 from firstfault.canary.statistics import MIN_RUNS
 from firstfault.models import Watch
 
@@ -10,16 +12,18 @@ SHARE_TOLERANCE = 2
 def warnings(watch: Watch) -> list[str]:
     found = []
     if not watch.rollback_target:
-        found.append("No rollback target is recorded.")
+        found.append(gettext("No rollback target is recorded."))
     if not watch.rehearsed_on:
-        found.append("No rehearsal of the rollback is recorded, so nobody knows that it works.")
+        found.append(gettext("No rehearsal of the rollback is recorded, so nobody knows that it works."))
     if watch.share and watch.evaluation:
         canary, baseline = (watch.evaluation[side]["runs"] for side in ("canary", "baseline"))
         share = 100 * canary / (canary + baseline or 1)
         has_enough = max(canary, (canary + baseline) * watch.share / 100) >= MIN_RUNS
         if has_enough and not 1 / SHARE_TOLERANCE <= share / watch.share <= SHARE_TOLERANCE:
             found.append(
-                f"The canary has {share:.1f}% of the runs, not the stated {watch.share:g}%. "
-                "Check the routing and the version's name: the two sides may not be comparable."
+                gettext(
+                    "The canary has {share:.1f}% of the runs, not the stated {stated:g}%. "
+                    "Check the routing and the version's name: the two sides may not be comparable."
+                ).format(share=share, stated=watch.share)
             )
     return found

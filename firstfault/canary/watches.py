@@ -1,10 +1,12 @@
 """Starting, changing and closing watches, and how one is described."""
 
+from copy import deepcopy
 from datetime import UTC, date, datetime
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext
 from rest_framework import serializers
 
 from firstfault.canary.evaluating import Evaluation, evaluate
@@ -26,7 +28,9 @@ def between(low: float, high: float, **options: Any) -> serializers.FloatField:
     def check(value: float) -> None:
         # Written so that NaN fails it too.
         if not low < value <= high:
-            raise serializers.ValidationError(f"It must be above {low:g} and at most {high:g}.")
+            raise serializers.ValidationError(
+                gettext("It must be above {low:g} and at most {high:g}.").format(low=low, high=high)
+            )
 
     return serializers.FloatField(validators=[check], **options)
 
@@ -38,7 +42,7 @@ class RollbackSerializer(serializers.ModelSerializer[Watch]):
 
     def validate_rehearsed_on(self, day: date | None) -> date | None:
         if day and (day - timezone.localdate()).days > 1:
-            raise serializers.ValidationError("A rehearsal cannot be in the future.")
+            raise serializers.ValidationError(gettext("A rehearsal cannot be in the future."))
         return day
 
 
@@ -66,7 +70,9 @@ class WatchSerializer(RollbackSerializer):
         ]
 
     def get_evaluation(self, watch: Watch) -> Evaluation:
-        evaluation: Evaluation = watch.evaluation
+        evaluation: Evaluation = deepcopy(watch.evaluation)
+        for trigger in evaluation.get("triggers", ()):
+            cast(dict[str, Any], trigger).pop("translations", None)
         return evaluation
 
     def get_warnings(self, watch: Watch) -> list[str]:
@@ -75,7 +81,9 @@ class WatchSerializer(RollbackSerializer):
     def validate_starts_at(self, moment: datetime) -> datetime:
         if not EARLIEST_START <= moment < LATEST_START:
             raise serializers.ValidationError(
-                f"Its year must be from {EARLIEST_START.year} to {LATEST_START.year - 1}."
+                gettext("Its year must be from {first} to {last}.").format(
+                    first=EARLIEST_START.year, last=LATEST_START.year - 1
+                )
             )
         return moment
 
@@ -87,15 +95,21 @@ def start(project: Project, user: User | None, fields: dict[str, Any]) -> Watch:
     watch.version, watch.baseline = short(watch.version), short(watch.baseline)
     watch.families = sorted({short(family) for family in watch.families})
     if watch.version == watch.baseline:
-        raise RefusalError("The baseline must be another version than the canary.")
+        raise RefusalError(gettext("The baseline must be another version than the canary."))
     if watch.share is None and not watch.families:
-        raise RefusalError("Say what the canary gets: a share of the traffic, or some families.")
+        raise RefusalError(gettext("Say what the canary gets: a share of the traffic, or some families."))
     with project.locked():
         versions = list(project.watches.filter(closed_at=None).values_list("version", flat=True))
         if watch.version in versions:
-            raise ConflictError(f"{watch.version} is being watched already. Close that watch first.")
+            raise ConflictError(
+                gettext("{version} is being watched already. Close that watch first.").format(version=watch.version)
+            )
         if len(versions) >= MAX_OPEN_WATCHES:
-            raise RefusalError(f"A project can have {MAX_OPEN_WATCHES} open watches. Close one first.")
+            raise RefusalError(
+                gettext("A project can have {max_open_watches} open watches. Close one first.").format(
+                    max_open_watches=MAX_OPEN_WATCHES
+                )
+            )
         watch.save()
         audit.record(project, user, "canary.start", str(watch))
     evaluate(watch)
@@ -120,4 +134,6 @@ def close(watch: Watch, user: User | None) -> None:
 def open_watch(project: Project, version: str) -> Watch:
     if watch := project.watches.filter(version=short(version), closed_at=None).first():
         return watch
-    raise RefusalError(f"The project {project.slug} has no open watch of {version}.")
+    raise RefusalError(
+        gettext("The project {slug} has no open watch of {version}.").format(slug=project.slug, version=version)
+    )

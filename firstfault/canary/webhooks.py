@@ -10,6 +10,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from firstfault.canary.warnings import warnings
 from firstfault.models import DecisionChange, Watch, Webhook
@@ -40,7 +41,11 @@ def set_webhook(project: Project, user: User | None, url: str) -> Webhook:
     except (httpx2.InvalidURL, UnicodeError):
         is_usable = False
     if not is_usable or len(url) > URL_LENGTH or " " in url:
-        raise RefusalError(f"A webhook needs an http:// or https:// address of up to {URL_LENGTH:,} characters.")
+        raise RefusalError(
+            gettext("A webhook needs an http:// or https:// address of up to {url_length:,} characters.").format(
+                url_length=URL_LENGTH
+            )
+        )
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     # Only the host, since the rest of such an address is often a credential.
     audit.record(project, user, "canary.webhook", address.host)

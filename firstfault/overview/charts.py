@@ -6,6 +6,8 @@ from datetime import date
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from django.utils.translation import gettext
+
 from firstfault.models import CountedRun
 from firstfault.overview.measures import Band
 from firstfault.overview.periods import DAY
@@ -48,7 +50,7 @@ def runs_chart(columns: Sequence[Column]) -> Chart:
         for result in STACK:
             if runs := column[result]["runs"]:
                 height = max(100 * runs / top, THINNEST)
-                text = f"{_days(column)}: {runs:,} {RESULT_NAMES[result].lower()}"
+                text = f"{_days(column)}: {runs:,} {gettext(str(RESULT_NAMES[result])).lower()}"
                 bar = _bar(place, len(columns), base, height)
                 bars.append(bar._replace(text=text, query=column[result]["query"], kind=result))
                 base += height
@@ -64,8 +66,11 @@ def rate_chart(columns: Sequence[Column]) -> Chart:
             dots.append(None)
             continue
         failed = column["failed"]
-        text = (
-            f"{_days(column)}: {percent:.1f}%, {failed['runs']:,} of {failed['runs'] + column['succeeded']['runs']:,}"
+        text = gettext("{days}: {percent:.1f}%, {failed:,} of {known:,}").format(
+            days=_days(column),
+            percent=percent,
+            failed=failed["runs"],
+            known=failed["runs"] + column["succeeded"]["runs"],
         )
         x, y = 100 * (place + 0.5) / len(columns), 100 - 100 * percent / top
         dots.append(Mark(_at(x), _at(y), text=text, query=failed["query"]))
@@ -103,9 +108,15 @@ def with_widths(rows: Iterable[Any], value: str) -> list[dict[str, Any]]:
 
 
 def band_name(band: Band, unit: Callable[[float], str]) -> str:
+    low = unit(band["at_least"])
     if band["below"] is None:
-        return f"{unit(band['at_least'])} or more"
-    return f"{unit(band['at_least'])} to {unit(band['below'])}" if band["at_least"] else f"under {unit(band['below'])}"
+        return gettext("{low} or more").format(low=low)
+    high = unit(band["below"])
+    return (
+        gettext("{low} to {high}").format(low=low, high=high)
+        if band["at_least"]
+        else gettext("under {high}").format(high=high)
+    )
 
 
 def in_dollars(amount: float) -> str:
@@ -153,4 +164,5 @@ def _day_labels(columns: Sequence[Column]) -> list[Mark]:
 
 
 def _days(column: Column) -> str:
-    return str(column["since"]) if column["since"] == column["until"] else f"{column['since']} to {column['until']}"
+    low, high = column["since"], column["until"]
+    return str(low) if low == high else gettext("{low} to {high}").format(low=low, high=high)

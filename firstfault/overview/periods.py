@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from workspace.errors import RefusalError
 
@@ -35,7 +36,9 @@ def choose(
     first, last = min(runs_by_day, default=today), max(runs_by_day, default=today)
     if since or until:
         if since and until and since > until:
-            raise RefusalError(f"The period ends on {until}, before it starts on {since}.")
+            raise RefusalError(
+                gettext("The period ends on {until}, before it starts on {since}.").format(until=until, since=since)
+            )
         return Period(since or min(first, until or first), until or max(last, since or last))
     if period == "all":
         return Period(first, last, period)

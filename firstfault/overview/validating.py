@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.utils.translation import gettext
 from rest_framework.serializers import Serializer
 
 from workspace.errors import RefusalError
@@ -14,5 +15,5 @@ def checked(shape: type[Serializer[Any]], given: Mapping[str, Any]) -> dict[str,
         name, errors = next(iter(serializer.errors.items()))
         # A list's errors are by member.
         cause = (next(iter(errors.values())) if isinstance(errors, dict) else errors)[0]
-        raise RefusalError(f"`{name}` is not valid. {cause}")
+        raise RefusalError(gettext("`{name}` is not valid. {cause}").format(name=name, cause=cause))
     return dict(serializer.validated_data)

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.models import Candidate
 from firstfault.models import Watch
@@ -90,7 +91,7 @@ def _with_sparklines(clusters: list[ClusterRow]) -> list[dict[str, Any]]:
 
 
 def _measure(topic: str, measure: Measure, exactly: Callable[[float | None], str]) -> dict[str, Any]:
-    bands = {"Median": measure["median"], "95th percentile": measure["p95"]}
+    bands = {gettext("Median"): measure["median"], gettext("95th percentile"): measure["p95"]}
     return {
         **measure,
         "name": topic,
@@ -106,5 +107,5 @@ def _in_words(name: str, value: Any) -> str:
         at_least, below = band_edges(name, int(value))
         return charts.band_name({"at_least": at_least, "below": below, "runs": 0, "query": ""}, UNITS[name])
     if isinstance(value, bool):
-        return "yes" if value else "no"
-    return " or ".join(value) if isinstance(value, list) else str(value) or "unknown"
+        return gettext("yes") if value else gettext("no")
+    return " or ".join(value) if isinstance(value, list) else str(value) or gettext("unknown")

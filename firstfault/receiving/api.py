@@ -5,6 +5,7 @@ from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.mixins import ListModelMixin
@@ -63,7 +64,7 @@ class Signals(Receiver):
 def uploads(files: Any) -> list[tuple[str, IO[bytes]]]:
     chosen: list[UploadedFile[bytes]] = [file for _, listed in files.lists() for file in listed]
     if not chosen:
-        raise RefusalError("Choose at least one file.")
+        raise RefusalError(gettext("Choose at least one file."))
     return [(file.name or "upload", cast(IO[bytes], file)) for file in chosen]
 
 

@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
 
 from attribution.categories import CATEGORIES
 from attribution.pools.examining import QUEUE_WEIGHT
@@ -33,8 +36,16 @@ def dollars(amount: float | None) -> str:
 
 
 @register.filter
+def figure(of: dict[str, Any], address: str) -> SafeString:
+    """A count on the overview, linked to the runs behind it."""
+    if not of["runs"]:
+        return SafeString('<span class="muted">0</span>')
+    return format_html('<a href="{}?{}">{}</a>', address, of["query"], f"{of.get('lines') or of['runs']:,}")
+
+
+@register.filter
 def category_name(category: Any) -> str:
-    return CATEGORIES[category].name if category in CATEGORIES else ""
+    return gettext(CATEGORIES[category].name) if category in CATEGORIES else ""
 
 
 @register.filter

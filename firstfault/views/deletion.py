@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 
 from firstfault.deleting import delete_run
 from regressions.catalogue.editing import cases_of
@@ -16,5 +17,5 @@ def delete(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return render(request, "firstfault/delete_run.html", {"row": row, "cases": cases_of(row)})
     delete_run(row, request.user)
-    messages.success(request, f"Deleted the content of {row.key}.")
+    messages.success(request, gettext("Deleted the content of {key}.").format(key=row.key))
     return redirect("runs", request.project.slug)

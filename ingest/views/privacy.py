@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from ingest.redaction import PERSONAL_KINDS, preview
 from ingest.storage import privacy
@@ -12,11 +13,11 @@ from workspace.errors import RefusalError
 from workspace.permissions import Permission
 
 KIND_NAMES = {
-    "email": "E-mail addresses",
-    "phone": "Phone numbers",
-    "card": "Card numbers",
-    "identity-number": "Identity numbers",
-    "ip-address": "IP addresses",
+    "email": gettext_lazy("E-mail addresses"),
+    "phone": gettext_lazy("Phone numbers"),
+    "card": gettext_lazy("Card numbers"),
+    "identity-number": gettext_lazy("Identity numbers"),
+    "ip-address": gettext_lazy("IP addresses"),
 }
 
 
@@ -51,7 +52,7 @@ def privacy_settings(request: ProjectRequest) -> HttpResponse:
     if not form.is_valid():
         return render(request, "ingest/privacy.html", {"form": form})
     privacy.save_settings(request.project, request.user, **form.cleaned_data)
-    messages.success(request, "Saved. Redaction and metadata-only apply to what arrives from now on.")
+    messages.success(request, gettext("Saved. Redaction and metadata-only apply to what arrives from now on."))
     return redirect("privacy", request.project.slug)
 
 

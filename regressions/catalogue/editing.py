@@ -8,6 +8,7 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils.text import slugify
+from django.utils.translation import gettext
 
 from attribution.categories import CategoryId
 from attribution.models import Attribution
@@ -41,11 +42,13 @@ EDITABLE_IN_PREFIX = frozenset({"system_prompt", "goal", "progress", "tools", "e
 def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> StoredCase:
     """Asking again gives the case that this review already has."""
     if not review.is_current or review.verdict != Attribution.Verdict.ATTRIBUTED or review.step is None:
-        raise RefusalError("Only a confirmed first error can become a case.")
+        raise RefusalError(gettext("Only a confirmed first error can become a case."))
     if review.needs_second_look:
-        raise RefusalError("This attribution has low confidence. It needs a second look before it can become a case.")
+        raise RefusalError(
+            gettext("This attribution has low confidence. It needs a second look before it can become a case.")
+        )
     if review.snapshot is None or review.run.content == StoredRun.Content.WITHHELD:
-        raise RefusalError("No content is kept for this run, so there is nothing to freeze.")
+        raise RefusalError(gettext("No content is kept for this run, so there is nothing to freeze."))
     project, run = review.project, snapshots.load_pinned(review.snapshot)
     category = cast(CategoryId, review.category)
     try:
@@ -58,7 +61,7 @@ def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> Sto
         if earlier := review.cases.filter(kind=drafted.case.kind).exclude(status=StoredCase.Status.RETIRED).first():
             return earlier
         if not StoredRun.objects.filter(pk=review.run_id).exclude(content=StoredRun.Content.DELETED).exists():
-            raise ConflictError("The run was deleted just now.")
+            raise ConflictError(gettext("The run was deleted just now."))
         case_id = _free_id(project, f"{slugify(run.task_id or run.id)[:60]}-{category}".strip("-"))
         row = StoredCase(project=project, attribution=review, notes=drafted.notes)
         _write(row, msgspec.structs.replace(drafted.case, id=case_id, example=drafted.good_example), user, False)
@@ -68,7 +71,7 @@ def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> Sto
 
 def content_of(row: StoredCase) -> Case:
     if not row.document:
-        raise RefusalError("This case's run was deleted, and its content with it.")
+        raise RefusalError(gettext("This case's run was deleted, and its content with it."))
     return row.case
 
 
@@ -82,7 +85,9 @@ def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
     stored = content_of(row)
     if unknown := changes.keys() - EDITABLE - EDITABLE_IN_PREFIX:
         raise RefusalError(
-            f"`{min(unknown)}` cannot be changed. These can: {', '.join(sorted(EDITABLE | EDITABLE_IN_PREFIX))}."
+            gettext("`{name}` cannot be changed. These can: {choices}.").format(
+                name=min(unknown), choices=", ".join(sorted(EDITABLE | EDITABLE_IN_PREFIX))
+            )
         )
     data = json.loads(row.document)
     prefix = data["prefix"]
@@ -111,9 +116,13 @@ def save_case(
         if row.pk:
             row.refresh_from_db()
         if row.version != based_on or (row.pk and not row.document):
-            raise ConflictError(f"The case is now at version {row.version}: someone changed it while you were editing.")
+            raise ConflictError(
+                gettext("The case is now at version {version}: someone changed it while you were editing.").format(
+                    version=row.version
+                )
+            )
         if case.id != row.key and row.project.cases.filter(key=case.id).exists():
-            raise RefusalError(f"Another case already has the id {case.id}.")
+            raise RefusalError(gettext("Another case already has the id {id}.").format(id=case.id))
         if dump_case(case).decode() != row.document:
             if row.pk:
                 old = row.case

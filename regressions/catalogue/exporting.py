@@ -5,6 +5,8 @@ import zipfile
 from collections.abc import Collection
 from typing import NamedTuple
 
+from django.utils.translation import gettext
+
 from attribution.pools.rulebook import settings_of
 from ingest.redaction import Replacement
 from regressions.cases import Case, suite_version
@@ -45,10 +47,14 @@ def export_suite(
         if replacements:
             replaced[row.key] = replacements
         if obstacle := broken_by_stand_ins(case, exported, project):
-            broken.append(f"{row.key} no longer proves itself once its personal details are replaced. {obstacle}")
+            broken.append(
+                gettext("{key} no longer proves itself once its personal details are replaced. {obstacle}").format(
+                    key=row.key, obstacle=obstacle
+                )
+            )
     if broken:
-        advice = "Have its matchers name the whole detail or none of it, or keep the personal details."
-        raise RefusalError(" ".join(["Nothing was exported.", *broken, advice]))
+        advice = gettext("Have its matchers name the whole detail or none of it, or keep the personal details.")
+        raise RefusalError(" ".join([gettext("Nothing was exported."), *broken, advice]))
     settings = settings_of(project)
     return Export(export_files(cases, settings, tools), cases, suite_version(cases, settings), replaced)
 
@@ -68,9 +74,15 @@ def _chosen(project: Project, holdout: bool, only: Collection[str]) -> list[Stor
     rows = project.cases.exclude(document="") if holdout else project.cases.exclude(document="").filter(split="train")
     rows = rows.filter(key__in=only) if only else rows.filter(status=StoredCase.Status.ACTIVE)
     chosen = sorted(rows, key=lambda row: row.key)
-    where = "" if holdout else " outside holdout"
+    where = "" if holdout else gettext(" outside holdout")
     if lacking := set(only) - {row.key for row in chosen}:
-        raise RefusalError(f"The project {project.slug} has no case {min(lacking)}{where}.")
+        raise RefusalError(
+            gettext("The project {slug} has no case {name}{where}.").format(
+                slug=project.slug, name=min(lacking), where=where
+            )
+        )
     if not chosen:
-        raise RefusalError(f"The project {project.slug} has no active cases{where} to export.")
+        raise RefusalError(
+            gettext("The project {slug} has no active cases{where} to export.").format(slug=project.slug, where=where)
+        )
     return chosen

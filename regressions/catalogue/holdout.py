@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from ingest.storage.facts import short
 from regressions.cases import Case
@@ -46,13 +47,17 @@ def versions_for(project: Project, case: Case) -> Versions:
 def check_holdout(versions: Versions, *, agent_has_changed: bool) -> None:
     if versions.are_same:
         raise RefusalError(
-            f"This failure came from {versions.source}, which is still the current version. "
-            "Its fix will be written with this case in view, so the case stays in train until a newer version runs."
+            gettext(
+                "This failure came from {source}, which is still the current version. "
+                "Its fix will be written with this case in view, so the case stays in train until a newer version runs."
+            ).format(source=versions.source)
         )
     if not versions.are_known and not agent_has_changed:
         raise RefusalError(
-            f"The workbench cannot tell whether the agent has changed since this failure ({versions}). "
-            "Confirm that it has, to move the case."
+            gettext(
+                "The workbench cannot tell whether the agent has changed since this failure ({versions}). "
+                "Confirm that it has, to move the case."
+            ).format(versions=versions)
         )
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from ingest.models import StoredRun
 from regressions.cases import Case, CaseError
@@ -31,7 +32,7 @@ def import_cases(
 ) -> list[Imported]:
     """A file is a name and a function that reads it. `overwrite` lets a file replace newer work in the workbench."""
     if project.metadata_only:
-        raise RefusalError("This project is metadata-only, and a case holds content.")
+        raise RefusalError(gettext("This project is metadata-only, and a case holds content."))
     done: list[Imported] = []
     first_files: dict[str, str] = {}
     for name, read in files:
@@ -39,7 +40,7 @@ def import_cases(
         try:
             case = _storable(read(), project)
             if case.id in first_files:
-                raise RefusalError(f"The id is already used by {first_files[case.id]}.")
+                raise RefusalError(gettext("The id is already used by {name}.").format(name=first_files[case.id]))
             first_files[case.id] = name
             done.append(Imported(name, case.id, *_import(project, case, user, overwrite)))
         except (CaseError, RefusalError) as error:
@@ -58,7 +59,7 @@ def is_stored(project: Project, case: Case) -> bool:
 def _storable(case: Case, project: Project) -> Case:
     # Redaction leaves names alone, and PostgreSQL takes no NUL.
     if "\x00" in f"{case.id}{case.family}{case.source and case.source.run_id}":
-        raise RefusalError("The id, family or source holds a NUL character.")
+        raise RefusalError(gettext("The id, family or source holds a NUL character."))
     return editing.storable(case, project)
 
 
@@ -74,7 +75,9 @@ def _substance(case: Case) -> bytes:
 def _import(project: Project, case: Case, user: User | None, overwrite: bool) -> tuple[Outcome, str]:
     row = project.cases.filter(key=case.id).first()
     if row is None and (earlier := project.cases.filter(versions__key=case.id).first()) and not overwrite:
-        raise RefusalError(f"The workbench has renamed this case to {earlier.key}. Export again, or overwrite.")
+        raise RefusalError(
+            gettext("The workbench has renamed this case to {key}. Export again, or overwrite.").format(key=earlier.key)
+        )
     if row is None:
         row = _new_row(project, case)
     else:
@@ -83,10 +86,14 @@ def _import(project: Project, case: Case, user: User | None, overwrite: bool) ->
             return "unchanged", ""
         if not overwrite and row.versions.filter(number__gt=case.version or 0, is_imported=False).exists():
             if is_stored(project, case):
-                return "unchanged", f"The workbench has the newer version {row.version}."
+                return "unchanged", gettext("The workbench has the newer version {version}.").format(
+                    version=row.version
+                )
             raise RefusalError(
-                f"It was also changed in the workbench, which is at version {row.version}. "
-                "Make the edit again on a fresh export, or overwrite."
+                gettext(
+                    "It was also changed in the workbench, which is at version {version}. "
+                    "Make the edit again on a fresh export, or overwrite."
+                ).format(version=row.version)
             )
         # Where a case came from is not the repository's to change.
         case = msgspec.structs.replace(case, source=stored.source)
@@ -96,11 +103,15 @@ def _import(project: Project, case: Case, user: User | None, overwrite: bool) ->
     obstacle = editing.save_case(row, case, user, row.version, activate=is_new, is_imported=True)
     if moves:
         holdout.log_move(row, versions, user)
-    state = f"It is a draft. {obstacle}" if obstacle else f"Version {row.version}, {row.status}."
+    state = (
+        gettext("It is a draft. {obstacle}").format(obstacle=obstacle)
+        if obstacle
+        else gettext("Version {version}, {status}.").format(version=row.version, status=gettext(row.status))
+    )
     return "created" if is_new else "updated", state
 
 
 def _new_row(project: Project, case: Case) -> StoredCase:
     if case.source and project.runs.filter(key=case.source.run_id, content=StoredRun.Content.DELETED).exists():
-        raise RefusalError("The run that this case was cut from was deleted on request.")
+        raise RefusalError(gettext("The run that this case was cut from was deleted on request."))
     return StoredCase(project=project, notes=supplied_notes())

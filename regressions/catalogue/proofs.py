@@ -7,6 +7,7 @@ that were sent for this very case: one attempt that failed it, and one that pass
 from typing import NamedTuple
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from attribution.pools.rulebook import settings_of
 from regressions.cases import Case
@@ -15,8 +16,6 @@ from regressions.exports.anonymising import anonymised
 from regressions.grading import Grade, Verdict, grade_replies
 from regressions.models import StoredResult
 from workspace.models import Project
-
-AWAITS_RESULTS = "This case checks a working folder, so send results in which {}."
 
 
 class Proof(NamedTuple):
@@ -27,17 +26,17 @@ class Proof(NamedTuple):
     @property
     def obstacle(self) -> str | None:
         if self.recorded is None and self.needs_folder:
-            return AWAITS_RESULTS.format("the faulty agent fails it")
+            return gettext("This case checks a working folder, so send results in which the faulty agent fails it.")
         if self.recorded is None:
-            return "The case has no recorded bad action."
+            return gettext("The case has no recorded bad action.")
         if self.recorded.verdict != "fail":
-            return f"The recorded bad action has to fail the case. {self.recorded.reason}"
+            return gettext("The recorded bad action has to fail the case. {reason}").format(reason=self.recorded.reason)
         if self.example is None and self.needs_folder:
-            return AWAITS_RESULTS.format("a fixed agent passes it")
+            return gettext("This case checks a working folder, so send results in which a fixed agent passes it.")
         if self.example is None:
-            return "Write an example of a good action."
+            return gettext("Write an example of a good action.")
         if self.example.verdict != "pass":
-            return f"The example has to pass the case. {self.example.reason}"
+            return gettext("The example has to pass the case. {reason}").format(reason=self.example.reason)
         return None
 
 
@@ -64,4 +63,9 @@ def _reported(rows: QuerySet[StoredResult], verdict: Verdict) -> Grade | None:
     row = rows.filter(verdict=verdict).select_related("result_set").order_by("-pk").first()
     if row is None:
         return None
-    return Grade(verdict=verdict, reason=f"As {row.result_set.sender} reported for {row.result_set}. {row.reason}")
+    return Grade(
+        verdict=verdict,
+        reason=gettext("As {sender} reported for {result_set}. {reason}").format(
+            sender=row.result_set.sender, result_set=row.result_set, reason=row.reason
+        ),
+    )

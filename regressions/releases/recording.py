@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from ingest.redaction import apply_policy, redact
 from ingest.storage.facts import short
@@ -63,7 +64,7 @@ def record_decision(
     """The workbench decides for itself, as the command does. The same decision is kept once."""
     project = results.project
     if waiver and not waiver.is_complete:
-        raise RefusalError("A waiver needs both a reason and an approver.")
+        raise RefusalError(gettext("A waiver needs both a reason and an approver."))
     decision = decide(results.results, baseline.results, tier, redact(waiver))
     document = msgspec.json.decode(msgspec.json.encode(decision))
     with project.locked():
@@ -88,16 +89,22 @@ def record_decision(
 
 def _checked(lines: list[Any]) -> list[CaseResult]:
     if not 0 < len(lines) <= MAX_RESULTS:
-        raise RefusalError(f"Send 1 to {MAX_RESULTS:,} results.")
+        raise RefusalError(gettext("Send 1 to {max_results:,} results.").format(max_results=MAX_RESULTS))
     try:
         results = msgspec.convert(lines, list[CaseResult])
     except msgspec.ValidationError as error:
-        raise RefusalError(f"results: {error}") from error
+        raise RefusalError(gettext("results: {error}").format(error=error)) from error
     for case_id, times in Counter(result.id for result in results).items():
         if len(case_id) > LONGEST_ID:
-            raise RefusalError(f"The id `{case_id[:60]}…` is longer than {LONGEST_ID} characters.")
+            raise RefusalError(
+                gettext("The id `{name}…` is longer than {longest_id} characters.").format(
+                    name=case_id[:60], longest_id=LONGEST_ID
+                )
+            )
         if times > 1:
-            raise RefusalError(f"The case `{case_id}` has {times} results.")
+            raise RefusalError(
+                gettext("The case `{case_id}` has {times} results.").format(case_id=case_id, times=times)
+            )
     return results
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from django.http import QueryDict
+from django.utils.translation import gettext
 
 from regressions.cases import Case
 from workspace.errors import RefusalError
@@ -55,14 +56,14 @@ def _value(name: str, typed: str) -> Any:
         try:
             return json.loads(typed) if typed.strip() else JSON_FIELDS[name]
         except (ValueError, RecursionError) as error:
-            raise RefusalError(f"`{name}` is not JSON: {error}") from error
+            raise RefusalError(gettext("`{name}` is not JSON: {error}").format(name=name, error=error)) from error
     match name:
         case "progress":
             return [line for line in typed.split("\n") if line.strip()]
         case "family":
             return typed.strip() or None
         case "max_steps" if typed.strip() and whole_number(typed.strip()) is None:
-            raise RefusalError("The number of model turns must be a whole number.")
+            raise RefusalError(gettext("The number of model turns must be a whole number."))
         case "max_steps":
             return whole_number(typed.strip())
     return typed

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.rules import all_rules
 from attribution.views.reviewing import submit_review
@@ -27,7 +28,11 @@ from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
 from workspace.permissions import Permission
 
-STATUS_WORDS = {"active": "active, and ready to export", "draft": "still a draft", "retired": "still retired"}
+STATUS_WORDS = {
+    "active": gettext_lazy("The case is active, and ready to export."),
+    "draft": gettext_lazy("The case is still a draft."),
+    "retired": gettext_lazy("The case is still retired."),
+}
 COMPARED_CASES = 100
 VERSIONS_LISTED = 50
 RESULTS_SHOWN = 12
@@ -65,7 +70,9 @@ def review_and_draft(request: ProjectRequest, pk: int) -> HttpResponse:
     try:
         return redirect(editing.draft_case(review, request.user))
     except RefusalError as refusal:
-        raise RefusalError(f"Your review is saved, but no case was drafted. {refusal}") from refusal
+        raise RefusalError(
+            gettext("Your review is saved, but no case was drafted. {refusal}").format(refusal=refusal)
+        ) from refusal
 
 
 @project_page(post=Permission.CASES)
@@ -93,7 +100,7 @@ def try_case(request: ProjectRequest, pk: int) -> HttpResponse:
 def retire(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.cases, pk=pk)
     editing.set_status(row, StoredCase.Status.RETIRED, request.user)
-    messages.success(request, f"Retired {row.key}. The next export leaves it out.")
+    messages.success(request, gettext("Retired {key}. The next export leaves it out.").format(key=row.key))
     return redirect("never-passed" if "never_passed" in request.POST else "cases", request.project.slug)
 
 
@@ -102,7 +109,9 @@ def move(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.cases, pk=pk)
     split = "holdout" if request.POST.get("split") == "holdout" else "train"
     holdout.move_case(row, split, request.user, agent_has_changed="agent_has_changed" in request.POST)
-    messages.success(request, f"The case is now in {split}. The move is in the audit log.")
+    messages.success(
+        request, gettext("The case is now in {split}. The move is in the audit log.").format(split=gettext(split))
+    )
     return redirect(row)
 
 
@@ -118,9 +127,9 @@ def version(request: ProjectRequest, pk: int, number: int) -> HttpResponse:
         "diff": "\n".join(lines),
         "example": [openai.decode(message) for message in content.example],
         "terms": {
-            "Forbidden": [describe(matcher) for matcher in content.forbidden],
-            "Acceptable": [describe(matcher) for matcher in content.acceptable],
-            "Goal checklist": [f"{goal.goal}: {describe(goal.check)}" for goal in content.goals],
+            gettext("Forbidden"): [describe(matcher) for matcher in content.forbidden],
+            gettext("Acceptable"): [describe(matcher) for matcher in content.acceptable],
+            gettext("Goal checklist"): [f"{goal.goal}: {describe(goal.check)}" for goal in content.goals],
         }.items(),
     }
     return render(request, "regressions/case_version.html", context)
@@ -133,13 +142,18 @@ def _save(request: ProjectRequest, row: StoredCase) -> HttpResponse:
         obstacle = editing.save_case(row, changed, request.user, based_on, activate="activate" in form)
     except RefusalError as refusal:
         # Shown again with what was typed, so that nothing is lost.
-        messages.error(request, f"Not saved. {refusal}")
+        messages.error(request, gettext("Not saved. {refusal}").format(refusal=refusal))
         return _editor(request, row, form.dict())
     if obstacle:
-        messages.warning(request, f"Saved as a draft. {obstacle}")
+        messages.warning(request, gettext("Saved as a draft. {obstacle}").format(obstacle=obstacle))
     else:
-        saved = f"It stays at version {row.version}" if row.version == based_on else f"Saved as version {row.version}"
-        messages.success(request, f"The case is {STATUS_WORDS[row.status]}. {saved}.")
+        saved = (
+            gettext("It stays at version {version}.")
+            if row.version == based_on
+            else gettext("Saved as version {version}.")
+        )
+        said = f"{STATUS_WORDS[row.status]} {saved.format(version=row.version)}"
+        messages.success(request, said)
     return redirect(row)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from regressions.gate import Decision, Waiver, decide
 from regressions.gate.checks import CHECKS
@@ -18,7 +19,11 @@ from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
 from workspace.permissions import Permission
 
-TIERS = {1: "Tier 1: prompts, skills", 2: "Tier 2: tool descriptions, parameters", 3: "Tier 3: docs, comments, logs"}
+TIERS = {
+    1: gettext_lazy("Tier 1: prompts, skills"),
+    2: gettext_lazy("Tier 2: tool descriptions, parameters"),
+    3: gettext_lazy("Tier 3: docs, comments, logs"),
+}
 BASELINES_OFFERED = 50
 
 
@@ -107,7 +112,7 @@ def drill(request: ProjectRequest) -> HttpResponse:
 
 def _record(request: ProjectRequest, shown: ResultSet, baseline: ResultSet | None, tier: int) -> HttpResponse:
     if baseline is None:
-        raise RefusalError("The gate needs other results as its baseline.")
+        raise RefusalError(gettext("The gate needs other results as its baseline."))
     reason, approver = (request.POST.get(name, "").replace("\x00", "") for name in ("reason", "approver"))
     waiver = Waiver(reason=reason, approver=approver) if reason or approver else None
     return redirect(record_decision(shown, baseline, tier, waiver, request.user))

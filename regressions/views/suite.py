@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils.translation import gettext
 from rest_framework import serializers
 
 from attribution.review.serializers import first_problem
@@ -62,7 +63,7 @@ def export(request: ProjectRequest) -> HttpResponse:
 def import_back(request: ProjectRequest) -> HttpResponse:
     files = [(file.name or "", partial(_read, file)) for file in request.FILES.getlist("files")]
     if request.method == "POST" and not files:
-        raise RefusalError("Choose the case files to import.")
+        raise RefusalError(gettext("Choose the case files to import."))
     done = import_cases(request.project, files, request.user, overwrite="overwrite" in request.POST) if files else []
     return render(
         request, "regressions/import.html", {"done": sorted(done, key=lambda entry: entry.outcome == "unchanged")}
@@ -81,5 +82,5 @@ def download(project: Project, user: User, asked: QueryDict) -> HttpResponse:
 
 def _read(file: "UploadedFile[bytes]") -> Case:
     if (file.size or 0) > MAX_FILE_BYTES:
-        raise CaseError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB")
+        raise CaseError(gettext("The file is larger than {number} MB").format(number=MAX_FILE_BYTES // 2**20))
     return read_case(file.read())

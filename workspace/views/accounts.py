@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from workspace import invitations, passwords
@@ -68,13 +69,13 @@ def account(request: HttpRequest) -> HttpResponse:
     try:
         with attempt(Allowance(f"account {user.pk}")):
             if needs_current and not user.check_password(form.cleaned_data["current"]):
-                raise RefusalError("The current password is wrong.")
+                raise RefusalError(gettext("The current password is wrong."))
     except RefusalError as refusal:
         return form_page(request, "workspace/account.html", form, refusal)
     passwords.set_password(user, form.cleaned_data["password"])
     update_session_auth_hash(request, user)
     request.session.pop(LINK_USED_AT, None)
-    messages.success(request, "Your password is set, and every other browser is signed out.")
+    messages.success(request, gettext("Your password is set, and every other browser is signed out."))
     return redirect("account")
 
 

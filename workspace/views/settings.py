@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext
 
 from workspace import credentials, invitations, members, passwords
 from workspace.access import ProjectRequest, project_page
@@ -43,7 +44,9 @@ def member_list(request: ProjectRequest) -> HttpResponse:
 def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.memberships, pk=pk)
     members.change_role(member, request.POST.get("role", ""), request.user)
-    messages.success(request, f"{member.user} now has the {member.role} role.")
+    messages.success(
+        request, gettext("{user} now has the {role} role.").format(user=member.user, role=gettext(member.role))
+    )
     return redirect(_first_tab(request), request.project.slug)
 
 
@@ -54,7 +57,9 @@ def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
         tokens = credentials.live_tokens(request.project).filter(user=member.user)
         return render(request, "workspace/remove_member.html", {"member": member, "tokens": tokens})
     members.remove(member, request.user)
-    messages.success(request, f"Removed {member.user} from {request.project}.")
+    messages.success(
+        request, gettext("Removed {user} from {project}.").format(user=member.user, project=request.project)
+    )
     return redirect("home") if member.user == request.user else redirect("members", request.project.slug)
 
 
@@ -68,7 +73,7 @@ def reset_link(request: ProjectRequest, pk: int) -> HttpResponse:
 @admin_action
 def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
     invitations.withdraw(get_object_or_404(request.project.invitations, pk=pk), request.user)
-    messages.success(request, "The invitation no longer works.")
+    messages.success(request, gettext("The invitation no longer works."))
     return redirect("members", request.project.slug)
 
 
@@ -85,7 +90,7 @@ def tokens(request: ProjectRequest) -> HttpResponse:
 def revoke_token(request: ProjectRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(_tokens(request), pk=pk)
     credentials.revoke_token(token, request.user)
-    messages.success(request, f"Revoked {token}.")
+    messages.success(request, gettext("Revoked {token}.").format(token=token))
     return redirect("tokens", request.project.slug)
 
 

@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_safe
 
@@ -38,7 +39,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         with attempts.attempt(*attempts.sign_in_allowances(request, form.cleaned_data["username"])):
             user = authenticate(request, **form.cleaned_data)
             if not isinstance(user, User):
-                raise RefusalError("The name or the password is wrong.")
+                raise RefusalError(gettext("The name or the password is wrong."))
     except RefusalError as refusal:
         return form_page(request, "workspace/sign_in.html", form, refusal)
     wanted = request.GET.get("next", "")
