@@ -43,12 +43,11 @@ def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
     for start in range(0, len(ids), CLUSTERS_AT_ONCE):
         clusters = list(Cluster.objects.filter(pk__in=ids[start : start + CLUSTERS_AT_ONCE]))
         sizes: Counter[int | None] = Counter()
-        back = []
+        back, moves = [], _Moves()
         confirmed = confirmed_in(project.pk, *(cluster.pk for cluster in clusters))
         categories = dict(confirmed.values_list("run", "category"))
         for group in _by_weight(clusters):
             members = choosing.members_of([cluster.pk for cluster in group])
-            moves = _Moves()
             for cluster in group:
                 own = members[cluster.pk]
                 if _reopen(cluster, own, versions):
@@ -58,8 +57,8 @@ def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
                 cluster.category = _category(own, categories)
                 moves.plan(cluster, own, originals)
                 sizes.update(member.pattern_id for member in own)
-            moves.write(project)
-            folded += moves.folded
+        moves.write(project)
+        folded += moves.folded
         _save(project, clusters, sizes, back)
         reopened += len(back)
     return Settled(folded, reopened)
@@ -135,6 +134,9 @@ class _Moves:
                     self.states[QUEUED if is_shown else REPRESENTED].append(member.run_id)
 
     def write(self, project: Project) -> None:
+        # In the table's own order. Cluster by cluster, every page would be rewritten once for each cluster on it.
+        for moves in (self.originals, *self.states.values()):
+            moves.sort()
         for start in range(0, len(self.originals), WRITTEN_AT_ONCE):
             pairs = self.originals[start : start + WRITTEN_AT_ONCE]
             with project.locked():

@@ -3,11 +3,13 @@
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPException
 
 import psutil
+import psycopg
 import pytest
 from redis import Redis
 
@@ -170,3 +172,40 @@ def test_the_disk_fills_up(tmp_path, small_disk):
         (small_disk / "filler").unlink()
         assert api.send(*bulky) == 201
         api.settles_at(runs=13)
+
+
+@pytest.mark.services
+def test_a_celery_worker_is_killed_while_it_clusters(team, postgres):
+    details = ("timed out after {} ms", "order {} is locked", "HTTP 401 from shard {}")
+    events = [
+        {"event": "agent.problem", "taskId": f"run-{n}", "kind": "plan-rejected", "detail": details[n % 3].format(n)}
+        for n in range(60)
+    ]
+    team.run("ingest", "-", input=json_lines(*events).decode())
+
+    with psycopg.connect(postgres.url, autocommit=True) as database, psycopg.connect(postgres.url) as blocker:
+
+        def nights():
+            return [status for (status,) in database.execute("SELECT status FROM attribution_nightlyrun ORDER BY id")]
+
+        def ask_for_a_night():
+            send = "from firstfault.celery import run_job; run_job.delay('nightly')"
+            subprocess.run([sys.executable, "-P", "-c", send], env=team.env, check=True)
+
+        def is_stalled():
+            return database.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
+
+        database.execute("UPDATE workspace_project SET created_at = '2020-01-01'")
+        # The job stalls on its first write to a candidate.
+        blocker.execute("LOCK attribution_candidate IN SHARE MODE")
+        worker = team.start("worker", "--concurrency", 1)
+        ask_for_a_night()
+        wait_for(is_stalled, "the night to stall")
+        worker.kill()
+        blocker.rollback()
+
+        start_celery(team)
+        ask_for_a_night()
+        wait_for(lambda: nights() == ["interrupted", "done"], "the night to be run again")
+
+    assert [len(cluster["runs"]) for cluster in team.json("cluster")] == [20, 20, 20]
