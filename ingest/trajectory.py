@@ -60,6 +60,11 @@ class Call(Record, kw_only=True):
     missing_fields: list[str] = []
     policy_gate: str | None = None
 
+    @property
+    def named_arguments(self) -> dict[str, Any]:
+        """A tool that takes free text has one argument, `input`."""
+        return {"input": self.arguments} if isinstance(self.arguments, str) else self.arguments or {}
+
 
 class Step(Record, kw_only=True):
     """One user message, one agent message or thought, or one tool call with its result."""

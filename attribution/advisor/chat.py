@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from attribution.advisor.config import Config
-from attribution.advisor.endpoint import EndpointError, provider_endpoint
+from attribution.endpoints import EndpointError, provider_endpoint
 from ingest.messages.usage import from_usage
 from ingest.values import as_dict, as_list, as_text
 
@@ -31,8 +31,7 @@ class Chat:
         response = as_dict(self._endpoint.post(body | {"model": config.model}))
         choices = as_list(response.get("choices"))
         message = as_dict(as_dict(choices[0]).get("message")) if choices else response
-        # A gateway that loses its provider midway still answers 200.
-        if response.get("error") or "content" not in message:
+        if "content" not in message:
             raise EndpointError("answered with something other than a message")
         content, usage = message["content"], from_usage(response.get("usage"))
         if isinstance(content, list):

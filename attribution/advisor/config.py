@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
-from attribution.advisor.endpoint import Provider, fits_a_header, is_http_url
+from attribution.endpoints import Provider, fits_a_header, is_http_url
 from ingest.values import Json, as_float, parsed
 
 PREFIX = "FIRSTFAULT_MODEL"

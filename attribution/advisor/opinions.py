@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from attribution.advisor import prompt
-from attribution.advisor.endpoint import EndpointError
 from attribution.categories import CategoryId
+from attribution.endpoints import EndpointError
 from attribution.screening import Screening
 from ingest.trajectory import Run
 from ingest.values import DECODER, Json, as_list, as_text

@@ -12,6 +12,7 @@ from attribution.locator.ranking import Inquiry
 from attribution.locator.speakers import speaker
 from attribution.locator.story import REFUSED
 from attribution.locator.values import argument_values
+from attribution.locator.wording import HAN_PAIR
 from ingest.trajectory import Step
 
 # How much each sort of feature counts in a comparison. Steps are compared only if their `is` features agree.
@@ -23,7 +24,6 @@ LONGEST_FEATURE = 80
 BUCKETS = 4096
 
 NUMBERED = re.compile(r"[^\W_]*\d[^\W_]*")
-HAN_PAIR = re.compile(r"(?=([\u4e00-\u9fff]{2}))")
 
 
 def describe(activity: Activity, findings: list[Finding], step: int) -> list[str]:

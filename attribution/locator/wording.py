@@ -31,3 +31,5 @@ OWNING_UP = Wording(
 )
 # How a message opens when it hands work to someone else.
 INSTRUCTION_OPENINGS = ("please ", "could you ", "can you ", "you are ", "your task", "请", "麻烦", "你是", "你的任务")
+# Chinese has no spaces, so each pair of characters counts as a word.
+HAN_PAIR = re.compile(r"(?=([\u4e00-\u9fff]{2}))")

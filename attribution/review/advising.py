@@ -12,8 +12,8 @@ from django.utils import timezone
 from attribution.advisor import prompt
 from attribution.advisor.chat import Chat
 from attribution.advisor.config import Config
-from attribution.advisor.endpoint import BusyError, EndpointError, UnreachableError
 from attribution.advisor.opinions import MAX_CALLS, Opinion, opinion_of
+from attribution.endpoints import BusyError, EndpointError, UnreachableError
 from attribution.models import Advice, Advisor, Candidate
 from attribution.pools.filters import QUEUE_ORDER
 from attribution.pools.rulebook import settings_of

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from attribution.advisor.chat import Chat
 from attribution.advisor.config import PREFIX, Config, ConfigError, read_config
-from attribution.advisor.endpoint import EndpointError, UnreachableError
 from attribution.advisor.opinions import ANSWER_ROOM
 from attribution.advisor.prompt import tokens_in
+from attribution.endpoints import EndpointError, UnreachableError
 from attribution.models import Advice, Advisor, Attribution
 from attribution.review.studies import READABLE
 from ingest.models import StoredRun

@@ -11,7 +11,7 @@ import msgspec
 
 from attribution.advisor.chat import Chat
 from attribution.advisor.config import Config
-from attribution.advisor.endpoint import BusyError, EndpointError
+from attribution.endpoints import BusyError, EndpointError
 from attribution.models import Attribution
 from attribution.review import advising
 from attribution.review.studies import READABLE

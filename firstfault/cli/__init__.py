@@ -2,7 +2,7 @@
 
 import typer
 
-from firstfault.cli import gate, run, scan, workbench
+from firstfault.cli import gate, grade, run, scan, workbench
 
 app = typer.Typer(
     help="Turn an AI agent's production failures into regression tests.",
@@ -15,7 +15,7 @@ app = typer.Typer(
 app.add_typer(workbench.app)
 app.command()(scan.scan)
 app.command()(run.run)
-app.command()(run.grade)
+app.command()(grade.grade)
 app.command()(gate.gate)
 app.command()(gate.drill)
 

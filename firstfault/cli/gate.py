@@ -8,17 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from firstfault.cli.output import Exit, JsonOption, count, print_json, refuse, warn
-from firstfault.cli.run import (
-    MarkdownOption,
-    SendOption,
-    SuiteFolder,
-    VersionOption,
-    deliver,
-    open_workbench,
-    read_suite,
-    write_report,
-)
+from firstfault.cli.output import Exit, JsonOption, print_json, refuse, tally, warn
+from firstfault.cli.sending import SendOption, VersionOption, deliver, open_workbench
+from firstfault.cli.suite_files import MarkdownOption, SuiteFolder, read_suite, write_report
 
 if TYPE_CHECKING:
     from regressions.runner.results import CaseResult
@@ -86,11 +78,10 @@ def drill(folder: SuiteFolder, json: JsonOption = False) -> None:
         elif row.outcome != "caught":
             label = typer.style(row.outcome.upper(), fg="red" if row.is_broken else "yellow", bold=True)
             typer.echo(f"{label} {one_line(row.id)}\n  {one_line(row.reason)}")
-    outcomes = Counter(row.outcome for row in rows)
+    outcomes: Counter[str] = Counter(row.outcome for row in rows)
     if outcomes["not replayed"] == len(rows):
         refuse("no case has a recorded action that can be replayed")
-    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
-    typer.echo(f"{count(len(rows), 'case')}: {tally}.", err=json)
+    typer.echo(tally(outcomes, "case"), err=json)
     raise typer.Exit(Exit.FAILED if any(row.is_broken for row in rows) else Exit.FINE)
 
 

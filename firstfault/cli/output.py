@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from enum import IntEnum
 from typing import Annotated, Any, NoReturn
 
@@ -10,7 +11,7 @@ import typer
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Exit(IntEnum):
@@ -25,7 +26,7 @@ def print_json(row: Any) -> None:
 
 
 def plain(text: str) -> str:
-    """Trajectory text without the control characters that would let it drive a terminal."""
+    """Trajectory text without the control characters that would let it drive a terminal, or reverse a line."""
     return _CONTROL_CHARACTERS.sub("\ufffd", text)
 
 
@@ -40,3 +41,8 @@ def refuse(message: str) -> NoReturn:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(outcomes: Counter[str], noun: str) -> str:
+    listed = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
+    return f"{count(outcomes.total(), noun)}: {listed}."

@@ -1,35 +1,32 @@
-"""`firstfault run` and `firstfault grade`."""
+"""`firstfault run`."""
 
 import json as json_text
+import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import typer
 from typer import Option
 
 from firstfault.cli.output import Exit, JsonOption, print_json, refuse, warn
+from firstfault.cli.sending import SendOption, VersionOption, deliver, open_workbench
+from firstfault.cli.suite_files import MarkdownOption, SuiteFolder, read_suite, write_report
 
 if TYPE_CHECKING:
-    from regressions.cases import Suite
     from regressions.runner.requests import Current
     from regressions.runner.results import CaseResult
-    from regressions.runner.sending import Workbench
 
-SuiteFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A suite: the folder that holds cases/.")]
-MarkdownOption = Annotated[Path | None, Option(dir_okay=False, help="Also write a Markdown report to this file.")]
-SendOption = Annotated[
-    bool, Option("--send", help="Send the outcome to the workbench at $FIRSTFAULT_URL, with $FIRSTFAULT_TOKEN.")
-]
-VersionOption = Annotated[
-    str, Option(envvar="FIRSTFAULT_AGENT_VERSION", help="With --send: the version of the agent under test.")
-]
 # Where progress goes to a log, a line this often.
 PROGRESS_SECONDS = 15
+# For the attempts of a cancelled run to remove their folders.
+GRACE_SECONDS = 2
 
 
 def _option(panel: str, help_: str, *names: str, **more: Any) -> Any:
@@ -118,6 +115,9 @@ def run(
             results = run_suite(suite, plan, cases, _progress(len(cases)))
     except SetupError as error:
         refuse(one_line(str(error)))
+    except KeyboardInterrupt:
+        _wind_down()
+        raise
     _report(results, json, junit, markdown)
     if workbench:
         deliver(lambda: workbench.send_results(results, agent_version))
@@ -125,71 +125,13 @@ def run(
     raise typer.Exit(Exit.UNREACHABLE if "error" in standings else Exit.FAILED if "fail" in standings else Exit.FINE)
 
 
-def grade(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A case file of a suite.")],
-) -> None:
-    """Grade a JSON list of assistant messages from standard input, for a harness that calls the model itself."""
-    import msgspec
-
-    from regressions.cases import CaseError
-    from regressions.cases.suites import read_case_file, read_settings
-    from regressions.grading.conversation import Conversation
-    from regressions.grading.verdicts import replay
-
-    suite = next((parent.parent for parent in file.resolve().parents if parent.name == "cases"), file.parent)
-    try:
-        case, settings = read_case_file(file), read_settings(suite)
-        replies = msgspec.json.decode(sys.stdin.buffer.read(), type=list[dict[str, Any]])
-    except CaseError as error:
-        refuse(f"{file}: {error}")
-    except (ValueError, RecursionError) as error:
-        refuse(f"standard input: expected a JSON list of assistant messages: {error}")
-    if case.folder:
-        refuse(f"{file}: a case with a working folder needs `firstfault run`")
-    conversation = Conversation(case)
-    graded = replay(conversation, replies, settings)
-    goes_on = not conversation.is_over and graded.verdict != "error"
-    print_json(msgspec.structs.asdict(graded) | {"goes_on": goes_on, "messages": conversation.messages})
-
-
-def open_workbench() -> "Workbench":
-    from regressions.runner.agents import SetupError
-    from regressions.runner.sending import Workbench
-
-    try:
-        return Workbench()
-    except SetupError as error:
-        refuse(str(error))
-
-
-def deliver(send: Callable[[], dict[str, Any]]) -> None:
-    """A workbench that is down neither blocks a release nor lets one through, so the exit code stays as it is."""
-    from regressions.runner.agents import AgentError
-    from regressions.runner.reports.summary import one_line
-
-    try:
-        warn(one_line(f"Sent: {send()['url']}"))
-    except AgentError as error:
-        warn(one_line(f"warning: not sent. The workbench {error}"))
-
-
-def read_suite(folder: Path) -> "Suite":
-    from regressions.cases import CaseError, load_suite
-    from regressions.runner.reports.summary import one_line
-
-    try:
-        return load_suite(folder)
-    except CaseError as error:
-        refuse("\nerror: ".join(map(one_line, str(error).splitlines())))
-
-
-def write_report(path: Path | None, content: bytes) -> None:
-    try:
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-    except OSError as error:
-        refuse(f"{path} cannot be written: {error.strerror}")
+def _wind_down() -> None:
+    """An attempt that is inside a C++ library when the interpreter shuts down aborts the process."""
+    deadline = time.monotonic() + GRACE_SECONDS
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join(max(0, deadline - time.monotonic()))
+    if threading.active_count() > 1:
+        os._exit(128 + signal.SIGINT)
 
 
 def _model_options(pairs: list[str]) -> dict[str, Any]:
@@ -206,8 +148,6 @@ def _model_options(pairs: list[str]) -> dict[str, Any]:
 
 
 def _current(system_prompt: Path | None, tools: Path | None) -> "Current":
-    import msgspec
-
     from ingest.messages import openai
     from regressions.runner.requests import Current
 
@@ -230,7 +170,7 @@ def _progress(total: int) -> "Callable[[CaseResult], None]":
 
     def show(result: "CaseResult") -> None:
         nonlocal done, red, last_shown
-        done, red = done + 1, red + (result.standing in ("fail", "error"))
+        done, red = done + 1, red + result.is_red
         line = f"{done:,} of {total:,} cases done, {red:,} red"
         if sys.stderr.isatty():
             typer.echo(f"\r{line if done < total else ' ' * len(line)}\r", nl=False, err=True)

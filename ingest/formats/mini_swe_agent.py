@@ -1,6 +1,5 @@
 """mini-swe-agent trajectories. Version 1 writes commands as code blocks; version 2 mostly uses tool calls."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +16,6 @@ from ingest.trajectory import ENVIRONMENT, Call, Run
 from ingest.values import Json, as_dict, as_float, as_int, as_list, as_name, as_text, dig, objects, optional_time
 
 NAME = "mini-swe-agent"
-RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")
 NOT_EXECUTED = "action was not executed"
 PERSONS_INTERRUPTS = ("UserInterruption", "UserNewTask", "UserRejection")
 
@@ -25,7 +23,7 @@ PERSONS_INTERRUPTS = ("UserInterruption", "UserNewTask", "UserRejection")
 def has_fenced_calls(listed: Any) -> bool:
     """Whether a bare message list is this agent's, told by the results that come back as user messages."""
     return any(
-        raw.get("role") == "user" and RETURN_CODE.match(content(raw.get("content"))[0])
+        raw.get("role") == "user" and fenced.exit_code(content(raw.get("content"))[0]) is not None
         for raw in map(as_dict, as_list(listed))
     )
 
@@ -54,7 +52,7 @@ def read(record: Json) -> Iterator[Run]:
             message.at = message.at or optional_time(extra.get("timestamp"))
             if message.role == "assistant":
                 message.thought = message.thought or _thought(response)
-                awaits_result = _lift_call(message, run.call_fence, extra)
+                awaits_result = _find_call(message, run.call_fence, extra)
             elif message.role == "user" and awaits_result:
                 message.role, message.results = "tool", [Result(text=message.text, media=message.media)]
                 message.text, message.media, awaits_result = "", [], False
@@ -82,20 +80,18 @@ def _fence(replies: list[Message]) -> str:
     return next((fence for fence in fenced.FENCES if any(f"```{fence}" in reply.text for reply in replies)), "bash")
 
 
-def _lift_call(message: Message, fence: str | None, extra: Json) -> bool:
+def _find_call(message: Message, fence: str | None, extra: Json) -> bool:
     if fence is None:
         return False
-    message.text, call = fenced.split_call(message.text, fence)
-    if call is None and (actions := as_list(extra.get("actions"))):
+    if not fenced.lift_call(message, fence) and (actions := as_list(extra.get("actions"))):
         # A custom action pattern: version 2 records what it matched.
-        call = Call(name=fenced.BASH.name, arguments={"command": as_text(dig(actions[0], "command"))})
-    message.calls = [call] if call else []
-    return call is not None
+        message.calls = [Call(name=fenced.BASH.name, arguments={"command": as_text(dig(actions[0], "command"))})]
+    return bool(message.calls)
 
 
 def _read_exit(result: Result, extra: Json) -> None:
-    code = RETURN_CODE.match(result.text)
-    result.exit_code = int(code[1]) if code else as_int(extra.get("returncode"))
+    code = fenced.exit_code(result.text)
+    result.exit_code = as_int(extra.get("returncode")) if code is None else code
     if extra.get("exception_info") == NOT_EXECUTED:
         result.state, result.exit_code = "blocked", None
 

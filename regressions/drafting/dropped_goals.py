@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from attribution.actions.meanings import name_words
+from attribution.locator.wording import HAN_PAIR
 from ingest.trajectory import Call, Tool
 from regressions.cases import Goal
 from regressions.drafting.call_matchers import IDENTIFIER
@@ -12,7 +13,6 @@ from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.toolbox import arguments_of, is_exit, required
 
 CLAUSE_END = re.compile(r"[.!?;:](?:\s|$)|,? (?:and|also|then) |[。！？；：，\n]")
-HAN_PAIR = re.compile(r"(?=([一-鿿]{2}))")
 ID_VALUE = re.compile(r"(?<![0-9A-Za-z_#-])#?[A-Za-z_-]{0,20}\d{3}[0-9A-Za-z_-]*")
 NEGATION = re.compile(r"\b(?:not|no|never|without)\b|n['’]t\b|不[要用需必]|别|无需", re.IGNORECASE)
 VAGUE_VERBS = frozenset({"send", "update", "create", "make", "change", "modify", "edit", "submit", "issue"})
@@ -49,7 +49,7 @@ def dropped_goals(fault: Fault) -> list[Dropped]:
 
 
 def _words(tool: Tool) -> set[str]:
-    """What the tool is about. Chinese has no spaces, so each pair of characters counts as a word."""
+    """What the tool is about."""
     named = {word for word in name_words(tool.name) if len(word) >= SHORTEST_WORD} - VAGUE_VERBS
     return {word.removesuffix("s") for word in named} | set(HAN_PAIR.findall(f"{tool.name} {tool.description}"))
 

@@ -78,10 +78,8 @@ def required(tool: Tool | None) -> list[str]:
 
 
 def arguments_of(call: Call) -> dict[str, Any]:
-    """As the grader sees them: a tool that takes free text has one argument, `input`."""
-    if isinstance(call.arguments, str):
-        return {} if call.malformed else {"input": call.arguments}
-    return call.arguments or {}
+    """Text that failed to parse gives none."""
+    return {} if call.malformed and isinstance(call.arguments, str) else call.named_arguments
 
 
 def definition(tool: Tool) -> Json:

@@ -30,6 +30,10 @@ class Pair(NamedTuple):
     old: CaseResult
     new: CaseResult
 
+    @property
+    def is_newly_failing(self) -> bool:
+        return (self.old.verdict, self.new.verdict) == ("pass", "fail")
+
 
 class Comparison(NamedTuple):
     """Known failures are in none of these."""
@@ -134,7 +138,7 @@ def _passes(pairs: list[Pair]) -> tuple[int, int, list[str]]:
     return (
         sum(old.verdict == "pass" for old, _ in pairs),
         sum(new.verdict == "pass" for _, new in pairs),
-        [new.id for old, new in pairs if (old.verdict, new.verdict) == ("pass", "fail")],
+        [pair.new.id for pair in pairs if pair.is_newly_failing],
     )
 
 

@@ -7,8 +7,6 @@ import msgspec
 from regressions.gate.checks import CHECKS, CheckName, Comparison, Found, Pair, Problem
 from regressions.runner.results import CaseResult
 
-__all__ = ["Check", "Decision", "Problem", "Waiver", "decide"]
-
 Status = Literal["passed", "blocked", "waived", "unknown", "skipped"]
 # What a line that does not say takes from the baseline's line.
 INHERITED = ("family", "critical", "safety", "interactive")
@@ -68,7 +66,7 @@ def decide(
         errors=errors,
         missing=[case_id for case_id in before if case_id not in now],
         added=[case_id for case_id in now if case_id not in before],
-        newly_failing=[new.id for old, new in comparison.pairs if (old.verdict, new.verdict) == ("pass", "fail")],
+        newly_failing=[pair.new.id for pair in comparison.pairs if pair.is_newly_failing],
         known_failing=[result.id for result in results if result.standing == "known failing"],
         now_passing=[result.id for result in results if result.standing == "now passing"],
         flaky=[result.id for result in results if result.flaky],

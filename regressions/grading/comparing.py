@@ -12,10 +12,7 @@ MISSING: Any = object()
 
 
 def call_fits(call: Call, tool: str, args: dict[str, Any]) -> bool:
-    if call.name != tool and not fnmatchcase(call.name, tool):
-        return False
-    # A tool that takes free text has one argument, `input`.
-    return paths_hold({"input": call.arguments} if isinstance(call.arguments, str) else call.arguments, args)
+    return (call.name == tool or fnmatchcase(call.name, tool)) and paths_hold(call.named_arguments, args)
 
 
 def paths_hold(data: Any, expected: dict[str, Any]) -> bool:

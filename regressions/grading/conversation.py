@@ -6,7 +6,6 @@ from typing import Any
 
 from attribution.rule_settings import RuleSettings
 from ingest.building import RunBuilder
-from ingest.formats.mini_swe_agent import RETURN_CODE
 from ingest.items import BadRecordError
 from ingest.messages import decode, decode_tools, fenced, openai
 from ingest.messages.model import Message, Result
@@ -41,7 +40,7 @@ class Conversation:
         """Raises `BadRecordError` for something that is not an assistant message."""
         reply = self._with_call_ids(reply)
         message = _assistant_message(reply)
-        is_fenced = _lift_call(message, self.case.prefix.call_fence)
+        is_fenced = fenced.lift_call(message, self.case.prefix.call_fence)
         self.messages.append(reply)
         self._new.append(message)
         self._turns += 1
@@ -111,7 +110,7 @@ class Conversation:
         for message in map(openai.decode, self.case.prefix.messages):
             is_result = awaits_result and message.role == "user"
             history.append(Message(role="tool", results=[_shown(message.text)]) if is_result else message)
-            awaits_result = message.role == "assistant" and _lift_call(message, self.case.prefix.call_fence)
+            awaits_result = message.role == "assistant" and fenced.lift_call(message, self.case.prefix.call_fence)
         return history
 
     def _run(self, messages: list[Message]) -> Run:
@@ -134,17 +133,8 @@ def _assistant_message(reply: Json) -> Message:
     return message
 
 
-def _lift_call(message: Message, fence: str | None) -> bool:
-    if fence is None or message.calls:
-        return False
-    message.text, call = fenced.split_call(message.text, fence)
-    message.calls = [call] if call else []
-    return call is not None
-
-
 def _shown(text: str, call_id: str = "") -> Result:
-    code = RETURN_CODE.match(text)
-    return Result(call_id=call_id, text=text, exit_code=int(code[1]) if code else None)
+    return Result(call_id=call_id, text=text, exit_code=fenced.exit_code(text))
 
 
 def _result(response: Response, call: Call) -> Result:

@@ -1,7 +1,6 @@
 """One attempt at a case. Whatever keeps the agent from answering is an `error`, never a `fail`."""
 
 import io
-import random
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from attribution.endpoints import seconds_to_wait
 from ingest.items import BadRecordError, Rejected
 from ingest.messages import openai
 from ingest.trajectory import Run
@@ -24,7 +24,6 @@ from regressions.runner.processes import ProcessError, Processes
 from regressions.runner.requests import turn_request
 
 T = TypeVar("T")
-MAX_WAIT_SECONDS = 60
 
 
 class Attempt(NamedTuple):
@@ -53,9 +52,7 @@ def _patiently(call: Callable[[], T], retries: int) -> T:
         try:
             return call()
         except BusyError as error:
-            # Spread out, so that concurrent cases do not come back all at once.
-            wait = 2**number * random.uniform(0.5, 1) if error.retry_after is None else error.retry_after
-            time.sleep(min(max(wait, 0), MAX_WAIT_SECONDS))
+            time.sleep(seconds_to_wait(error.retry_after, number))
     return call()
 
 

@@ -11,11 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import msgspec
 import psutil
 
 from ingest.redaction import redact
 
 MAX_OUTPUT_BYTES = 64 * 2**20
+FLOODED = f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB"
 WATCH_SECONDS = 0.1
 # Enough of a log's end for a secret that straddles the shown part to be recognised.
 TAIL_READ, TAIL_SHOWN = 8000, 400
@@ -31,6 +33,10 @@ class Finished(NamedTuple):
     code: int
     output: bytes
     log_tail: str
+
+    @property
+    def problem(self) -> str:
+        return f"exited with code {self.code}: {self.log_tail or 'it gave no message'}"
 
 
 class Processes:
@@ -75,7 +81,16 @@ class Processes:
             finally:
                 self.end(process)
             stdout.seek(0)
-            return Finished(code, stdout.read(MAX_OUTPUT_BYTES), tail(log))
+            # A quick process can pass the limit and exit between two looks of the watcher.
+            if len(output := stdout.read(MAX_OUTPUT_BYTES + 1)) > MAX_OUTPUT_BYTES:
+                raise ProcessError(FLOODED)
+            return Finished(code, output, tail(log))
+
+    def ask(self, command: str, timeout: float, request: object) -> Finished:
+        """Run the command with a line of JSON on its standard input."""
+        # It is UTF-8, whatever code page a Python program would otherwise assume.
+        environment = {"PYTHONIOENCODING": "utf-8", **os.environ}
+        return self.run(command, timeout, given=msgspec.json.encode(request) + b"\n", environment=environment)
 
     def end(self, process: Process) -> None:
         with self._lock:
@@ -107,7 +122,7 @@ def watched(process: Process, timeout: float, *outputs: IO[bytes]) -> Iterator[N
             if time.monotonic() > deadline:
                 breaches.append(f"did not finish within {timeout:g} s")
             elif size() > limit:
-                breaches.append(f"printed more than {MAX_OUTPUT_BYTES // 2**20} MB")
+                breaches.append(FLOODED)
             if breaches:
                 _kill_tree(process)
                 return

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 
 Figure = Annotated[float, Meta(ge=0, le=1e15)]
-# What a reader is told of a case. Only `fail` and `error` turn a run red.
+# What a reader is told of a case.
 Standing = Literal["pass", "fail", "error", "known failing", "now passing"]
 
 
@@ -51,6 +51,10 @@ class CaseResult(msgspec.Struct, kw_only=True, omit_defaults=True):
         if self.known_failing and self.verdict != "error":
             return "now passing" if self.verdict == "pass" else "known failing"
         return self.verdict
+
+    @property
+    def is_red(self) -> bool:
+        return self.standing in ("fail", "error")
 
 
 def standings(results: Iterable[CaseResult]) -> Counter[Standing]:

@@ -5,17 +5,17 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from attribution.endpoints import Endpoint, EndpointError
 from ingest.values import Json, as_dict
 from regressions.gate import Waiver
-from regressions.runner.agents import AgentError, SetupError, checked_key, checked_url
-from regressions.runner.agents.endpoint import Endpoint
+from regressions.runner.agents import SetupError, checked_key, checked_url
 from regressions.runner.results import CaseResult
 
 TIMEOUT_SECONDS = 60
 
 
 class Workbench:
-    """Each method gives what was stored, with its `id` and `url`, or raises `AgentError`."""
+    """Each method gives what was stored, with its `id` and `url`, or raises `EndpointError`."""
 
     def __init__(self) -> None:
         url, self._token = os.environ.get("FIRSTFAULT_URL", "").strip(), checked_key("FIRSTFAULT_TOKEN")
@@ -37,9 +37,8 @@ class Workbench:
         )
 
     def _post(self, path: str, body: Json) -> Json:
-        headers = {"authorization": f"Bearer {self._token}"}
-        with closing(Endpoint(f"{self._url}/api/{path}/", self._token, headers, TIMEOUT_SECONDS)) as endpoint:
+        with closing(Endpoint(f"{self._url}/api/{path}/", self._token, TIMEOUT_SECONDS)) as endpoint:
             stored = as_dict(endpoint.post(body))
         if not stored.keys() >= {"id", "url"}:
-            raise AgentError("answered with something other than the stored results")
+            raise EndpointError("answered with something other than the stored results")
         return stored

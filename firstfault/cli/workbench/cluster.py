@@ -1,13 +1,10 @@
 """`firstfault cluster`."""
 
-import time
-
 import typer
 
 from firstfault.cli.output import JsonOption, count, plain, print_json, warn
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
-
-PAUSE_SECONDS = 0.2
+from firstfault.cli.workbench.screening import screen_all
 
 
 def cluster(project: ProjectOption = DEFAULT, json: JsonOption = False) -> None:
@@ -15,14 +12,9 @@ def cluster(project: ProjectOption = DEFAULT, json: JsonOption = False) -> None:
     with open_project(project) as opened:
         from attribution.clusters.nightly import run_nightly
         from attribution.clusters.trends import listed
-        from attribution.pools.due import CLAIM, due_runs, screen_due
+        from attribution.pools.due import CLAIM
 
-        screen_due(opened)
-        # A running server may have claimed the last few.
-        patience = time.monotonic() + CLAIM.total_seconds()
-        while due_runs(opened).exists() and time.monotonic() < patience:
-            time.sleep(PAUSE_SECONDS)
-            screen_due(opened)
+        screen_all(opened, CLAIM.total_seconds())
         night = run_nightly(opened)
         for found in listed(opened):
             facts = {name: getattr(found, name) for name in ("state", "trend", "category", "is_loose")}

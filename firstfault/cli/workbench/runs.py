@@ -1,7 +1,6 @@
 """`firstfault ingest`, `status` and `delete`."""
 
 import sys
-import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,12 +8,11 @@ import typer
 from firstfault.cli.output import Exit, JsonOption, count, plain, print_json, refuse, warn
 from firstfault.cli.scan import Paths
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
+from firstfault.cli.workbench.screening import screen_all
 
 if TYPE_CHECKING:
     from ingest.models import Import
-    from workspace.models import Project
 
-# A running server may have claimed some of the new runs first.
 WAIT_FOR_OTHERS_SECONDS = 10
 
 
@@ -36,7 +34,8 @@ def ingest(
 
         defaults, name = read_defaults(version, family, at), ", ".join(path.name or str(path) for path in paths)
         batch = receive(opened, Import.Channel.COMMAND, name, from_paths(paths), defaults, _show_reading)
-        _screen(opened)
+        screen_all(opened, WAIT_FOR_OTHERS_SECONDS, _show_screening)
+        _show("")
         for note in batch.notes.exclude(kind="skipped"):
             warn(f"{note.place}: {note.cause}" + (f" ({note.count:,})" if note.count > 1 else ""))
         queued = opened.candidates.filter(state=Candidate.State.QUEUED).count()
@@ -86,15 +85,8 @@ def delete(
     typer.echo("Deleted.")
 
 
-def _screen(project: "Project") -> None:
-    from attribution.pools.due import due_runs, screen_due
-
-    screen_due(project, on_batch=lambda screened: _show(f"Screened {count(screened, 'run')}"))
-    deadline = time.monotonic() + WAIT_FOR_OTHERS_SECONDS
-    while due_runs(project).exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
-        screen_due(project, seconds=1)
-    _show("")
+def _show_screening(screened: int) -> None:
+    _show(f"Screened {count(screened, 'run')}")
 
 
 def _show_reading(batch: "Import") -> None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from firstfault.cli.output import Exit, JsonOption, count, plain, print_json, refuse, warn
-from firstfault.cli.run import SuiteFolder
+from firstfault.cli.output import Exit, JsonOption, count, plain, print_json, refuse, tally, warn
+from firstfault.cli.suite_files import SuiteFolder
 from firstfault.cli.workbench.database import DEFAULT, ProjectOption, open_project
 
 if TYPE_CHECKING:
@@ -80,9 +80,8 @@ def import_cases(
             print_json(entry._asdict())
         elif entry.detail:
             typer.echo(plain(f"{entry.outcome} {entry.file}: {entry.detail}"))
-    outcomes = Counter(entry.outcome for entry in done)
-    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
-    typer.echo(f"{count(len(done), 'case')}: {tally}.", err=json)
+    outcomes: Counter[str] = Counter(entry.outcome for entry in done)
+    typer.echo(tally(outcomes, "case"), err=json)
     raise typer.Exit(Exit.BAD_INPUT if outcomes["refused"] else Exit.FINE)
 
 

@@ -5,14 +5,20 @@ import re
 import shutil
 import sys
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
+from attribution.endpoints import Endpoint, Provider, fits_a_header, is_http_url, provider_endpoint
 from ingest.values import Json
+from regressions.runner.agents.anthropic import AnthropicAgent
+from regressions.runner.agents.command import CommandAgent
+from regressions.runner.agents.function import FunctionAgent
+from regressions.runner.agents.openai import OpenAIAgent
 from regressions.runner.agents.protocol import Agent, AgentError, BusyError, Reply, Usage
+from regressions.runner.agents.remote import RemoteAgent
 
 __all__ = ["Agent", "AgentError", "AgentOptions", "BusyError", "Reply", "SetupError", "Usage", "open_agent"]
 
 FORMS = "cmd:COMMAND, python:MODULE:FUNCTION, an http(s) URL, openai:MODEL or anthropic:MODEL"
+KEY_VARIABLES: dict[Provider, str] = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 _TARGET = re.compile(r".+:[\w.]+")
 
 
@@ -31,50 +37,37 @@ class AgentOptions:
 
 
 def open_agent(name: str, options: AgentOptions) -> Agent:
-    """Each kind is imported only when it is asked for: the HTTP client is slow to load."""
     kind, _, rest = (part.strip() for part in name.partition(":"))
     match kind.lower() if rest else None:
         case "cmd":
-            from regressions.runner.agents.command import CommandAgent
-
             return CommandAgent(rest, options.timeout)
         case "python" if _TARGET.fullmatch(rest):
-            from regressions.runner.agents.function import FunctionAgent
-
             found = options.interpreter or shutil.which("python") or shutil.which("python3") or sys.executable
             return FunctionAgent(rest, found, options.timeout)
         case "http" | "https":
-            from regressions.runner.agents.endpoint import EndpointAgent
-
-            return EndpointAgent(
-                checked_url(name.strip(), "--agent"), checked_key("FIRSTFAULT_AGENT_TOKEN"), options.timeout
-            )
+            url, key = checked_url(name.strip(), "--agent"), checked_key("FIRSTFAULT_AGENT_TOKEN")
+            return RemoteAgent(Endpoint(url, key, options.timeout))
         case "openai":
-            from regressions.runner.agents.openai import OpenAIAgent
-
-            url, body = checked_url(options.base_url, "--base-url"), options.model_options | {"model": rest}
-            return OpenAIAgent(url, checked_key("OPENAI_API_KEY"), body, options.timeout)
+            return OpenAIAgent(_api("openai", options), options.model_options | {"model": rest})
         case "anthropic":
-            from regressions.runner.agents.anthropic import AnthropicAgent
-
-            url, body = checked_url(options.base_url, "--base-url"), options.model_options | {"model": rest}
-            return AnthropicAgent(url, checked_key("ANTHROPIC_API_KEY"), body, options.timeout)
+            return AnthropicAgent(_api("anthropic", options), options.model_options | {"model": rest})
     raise SetupError(f"--agent must be {FORMS}")
 
 
 def checked_url(url: str | None, option: str) -> str:
     """There is no default: a suite holds production conversations, which go only where the engineer says."""
-    try:
-        parts = urlsplit(url or "")
-        if url and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url
-    except ValueError as error:
-        raise SetupError(f"{option}: {error}") from error
-    raise SetupError(f"this needs {option} with an http:// or https:// address")
+    if not (url and is_http_url(url)):
+        raise SetupError(f"this needs {option} with an http:// or https:// address")
+    return url
 
 
 def checked_key(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
+    if not fits_a_header(key):
         raise SetupError(f"{variable} holds a character that cannot stand in a header")
     return key
+
+
+def _api(provider: Provider, options: AgentOptions) -> Endpoint:
+    url = checked_url(options.base_url, "--base-url")
+    return provider_endpoint(provider, url, checked_key(KEY_VARIABLES[provider]), options.timeout)

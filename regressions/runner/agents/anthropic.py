@@ -4,39 +4,35 @@ import re
 from collections import defaultdict, deque
 from itertools import count
 
+from attribution.endpoints import Endpoint
 from ingest.messages import openai
 from ingest.messages.model import Message
 from ingest.values import Json, as_dict, as_text
 from regressions.grading.wording import quote
-from regressions.runner.agents.endpoint import Endpoint
-from regressions.runner.agents.protocol import AgentError, Reply, as_reply
+from regressions.runner.agents.protocol import AgentError, Reply, as_reply, functions_offered
+from regressions.runner.agents.remote import RemoteAgent
 
-API_VERSION = "2023-06-01"
 DEFAULT_MAX_TOKENS = 4096
 _DATA_URL = re.compile(r"data:([\w/+.-]+);base64,")
 
 
-class AnthropicAgent:
-    def __init__(self, base_url: str, key: str, options: Json, timeout: float) -> None:
-        headers = {"anthropic-version": API_VERSION} | ({"x-api-key": key} if key else {})
-        self._endpoint = Endpoint(f"{base_url.rstrip('/').removesuffix('/v1')}/v1/messages", key, headers, timeout)
+class AnthropicAgent(RemoteAgent):
+    def __init__(self, endpoint: Endpoint, options: Json) -> None:
+        super().__init__(endpoint)
         self._options = {"max_tokens": DEFAULT_MAX_TOKENS} | options
 
     def reply(self, request: Json) -> Reply:
         body = self._options | _conversation(request["messages"])
-        if request["tools"] and "call_fence" not in request:
+        if functions := functions_offered(request):
             body["tools"] = [
                 {
                     "name": tool.name,
                     "description": tool.description,
                     "input_schema": tool.parameters or {"type": "object"},
                 }
-                for tool in map(openai.tool, request["tools"])
+                for tool in map(openai.tool, functions)
             ]
-        return _reply(as_dict(self._endpoint.post(body)))
-
-    def close(self) -> None:
-        self._endpoint.close()
+        return _reply(as_dict(self._post(body)))
 
 
 class _CallIds:
@@ -83,14 +79,10 @@ def _blocks(message: Message, ids: _CallIds) -> list[Json]:
         for result in message.results
     ]
     calls = [
-        {"type": "tool_use", "id": ids.issue(call.id), "name": call.name, "input": _input(call.arguments)}
+        {"type": "tool_use", "id": ids.issue(call.id), "name": call.name, "input": call.named_arguments}
         for call in message.calls
     ]
     return [*results, *_content(message.text, message.media), *calls]
-
-
-def _input(arguments: Json | str | None) -> Json:
-    return {"input": arguments} if isinstance(arguments, str) else arguments or {}
 
 
 def _content(text: str, media: list[str]) -> list[Json]:

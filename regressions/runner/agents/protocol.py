@@ -47,6 +47,11 @@ class Agent(Protocol):
 MESSAGE_KEYS = ("role", "content", "tool_calls", "function_call")
 
 
+def functions_offered(request: Json) -> list[Json]:
+    """A history of code blocks ran without function calling."""
+    return [] if "call_fence" in request else request["tools"]
+
+
 def decode_answer(content: bytes) -> Any:
     try:
         return msgspec.json.decode(content.decode("utf-8-sig"))

@@ -23,7 +23,7 @@ def terminal_report(results: list[CaseResult]) -> str:
     for result in noteworthy(results):
         alike.setdefault(("", result.reason) if result.verdict == "error" else (result.id, None), []).append(result)
     lines = [line for group in alike.values() for line in _lines(group)]
-    is_red = any(result.standing in ("fail", "error") for result in results)
+    is_red = any(result.is_red for result in results)
     return "\n".join([*lines, style(tally(results), fg="red" if is_red else "green", bold=True), means(results)])
 
 

@@ -1,4 +1,4 @@
-"""Posting JSON to a model's or an agent's URL: deadlines, rate limits, and the two providers' addresses and keys."""
+"""Posting JSON to a model, an agent or a workbench: deadlines, rate limits, and the providers' addresses and keys."""
 
 import random
 import time
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ingest.redaction import redact
-from ingest.values import Json, as_float
+from ingest.values import Json, as_dict, as_float, as_text
 
 Provider = Literal["openai", "anthropic"]
 
@@ -40,9 +40,7 @@ class BusyError(EndpointError):
     retry_after: float | None = None
 
     def wait(self, earlier_tries: int) -> float:
-        """Seconds. Spread out, so that concurrent callers do not come back all at once."""
-        wait = 2**earlier_tries * random.uniform(0.5, 1) if self.retry_after is None else self.retry_after
-        return float(min(max(wait, 0), MAX_WAIT_SECONDS))
+        return seconds_to_wait(self.retry_after, earlier_tries)
 
 
 class Endpoint:
@@ -97,10 +95,14 @@ class Endpoint:
 
     def _decoded(self, content: bytearray) -> Any:
         try:
-            return msgspec.json.decode(content.decode("utf-8-sig"))
+            answer = msgspec.json.decode(content.decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             shown = self._shown(content.decode(errors="replace"))
             raise EndpointError("answered with something other than one JSON message", body=shown) from error
+        # A gateway that loses its provider midway still answers 200.
+        if reported := as_dict(answer).get("error"):
+            raise EndpointError("answered with an error", body=self._shown(as_text(reported)))
+        return answer
 
     def _shown(self, text: str) -> str:
         """Servers echo a key that they refuse."""
@@ -114,6 +116,12 @@ def provider_endpoint(provider: Provider, base_url: str, key: str, timeout: floa
         return Endpoint(f"{base_url}/chat/completions", key, timeout)
     headers = {"anthropic-version": ANTHROPIC_VERSION} | ({"x-api-key": key} if key else {})
     return Endpoint(f"{base_url.removesuffix('/v1')}/v1/messages", key, timeout, headers)
+
+
+def seconds_to_wait(retry_after: float | None, earlier_tries: int) -> float:
+    """Spread out, so that concurrent callers do not come back all at once."""
+    wait = 2**earlier_tries * random.uniform(0.5, 1) if retry_after is None else retry_after
+    return float(min(max(wait, 0), MAX_WAIT_SECONDS))
 
 
 def is_http_url(url: str) -> bool:
