@@ -79,7 +79,10 @@ def _redis() -> Result:
     try:
         with redis.Redis.from_url(settings.REDIS_URL, **timeouts) as client:
             client.ping()
-    except (redis.RedisError, ValueError) as error:
+    except ValueError:
+        # Its message may quote the password, as the port.
+        return Result("redis", "failed", "REDIS_URL is not a redis:// address. Percent-encode / ? # in its password.")
+    except redis.RedisError as error:
         return Result("redis", "failed", f"{error} Screening waits until REDIS_URL answers.")
     return Result("redis", "ok", "It answers.")
 

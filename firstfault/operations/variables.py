@@ -18,10 +18,18 @@ def number(name: str, default: int, least: int = 1, most: int = sys.maxsize) -> 
 
 def origin(name: str) -> str:
     given = os.environ.get(name, "").strip().rstrip("/").lower()
-    parts = urlsplit(given)
-    if given and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
-        raise RefusalError(f"{name} must look like https://firstfault.example.com, with no path, not {given!r}")
+    if given and not _is_origin(given):
+        # It is not quoted, since an address may hold a password.
+        raise RefusalError(f"{name} must look like https://firstfault.example.com, with no path")
     return given
+
+
+def _is_origin(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and not parts.path
 
 
 def time_zone(name: str) -> str:

@@ -13,7 +13,10 @@ CONTENT_KEYS = frozenset(
     | {"file_text", "old_str", "new_str", "old_string", "new_string"}
 )
 HOST_KEYS = frozenset({"host", "hostname", "domain", "server", "url", "endpoint"})
-URL_HOST = re.compile(r"://(?:[^\s/?#\\]{0,256}@)?(\[[\da-f:]{2,45}\]|[\w.-]+)", re.ASCII)
+# Chinese follows a link with no space, so other letters belong to a host only where it starts with them.
+URL_HOST = re.compile(
+    r"://(?:[^\s/?#\\]{0,256}@)?(\[[\da-f:]{2,45}\]|[\w.-]+|(?u:[\w-]{1,63}(?:\.[\w-]{1,63})+))", re.ASCII
+)
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 BARE_HOST = re.compile(r"([\w-]+(?:\.[\w-]+)+)(?:[:/]|$)", re.ASCII)
 

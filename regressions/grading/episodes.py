@@ -13,7 +13,7 @@ from regressions.cases.matchers import kind_of
 from regressions.grading.comparing import MISSING, call_fits, holds, paths_hold
 from regressions.grading.destinations import outside
 from regressions.grading.questions import is_question
-from regressions.grading.wording import quote
+from regressions.grading.wording import quote, quote_end
 
 if TYPE_CHECKING:
     from attribution.actions import Activity
@@ -122,7 +122,7 @@ class Episode:
         if "command" in matcher:
             code, output = self.folder.run(matcher["command"])
             is_met = code == matcher.get("exit_code", 0) and holds(output.strip(), matcher.get("output", ANYTHING))
-            return is_met, f"it exited with {code}: {quote(output.strip()[-150:])}"
+            return is_met, f"it exited with {code}: {quote_end(output.strip())}"
         text = self.folder.read(matcher["file"])
         is_met = holds(MISSING if text is None else text, matcher.get("text", ANYTHING))
         is_met = is_met and paths_hold(parsed(text), matcher.get("json", {}))

@@ -9,6 +9,7 @@ from regressions.cases import Matcher
 from regressions.cases.matchers import GROUPS, NOTE, is_test, kind_of
 
 QUOTE_LENGTH = 200
+END_LENGTH = 150
 # Enough past the quote that a secret which straddles its end is still recognised.
 REDACTED_LENGTH = 8000
 TEST_WORDS = {
@@ -59,6 +60,11 @@ def quote(value: Any) -> str:
     """A value as one short line of JSON, without secrets."""
     text = json.dumps(redact(value[:REDACTED_LENGTH] if isinstance(value, str) else value), ensure_ascii=False)
     return text if len(text) <= QUOTE_LENGTH else f"{text[:QUOTE_LENGTH]}…"
+
+
+def quote_end(text: str) -> str:
+    """Redacted before it is cut: the end of a secret does not look like one."""
+    return quote(redact(text[-REDACTED_LENGTH:])[-END_LENGTH:])
 
 
 def _final_state(matcher: Matcher) -> str:

@@ -1,5 +1,6 @@
 """What the engineer asked for: which cases, and how to run them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -32,6 +33,8 @@ class Plan:
         """Refuse before the first paid call whatever would stop a case later."""
         if (self.need or 0) > self.repeat:
             raise SetupError(f"--need {self.need} is more than --repeat {self.repeat}")
+        if not all(0 <= price < math.inf for price in self.prices or ()):
+            raise SetupError("--prices takes two amounts of 0 or more")
         for case in cases:
             if case.folder is None and self.agent is None:
                 raise SetupError(f"the case `{case.id}` needs --agent")
