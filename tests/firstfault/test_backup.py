@@ -28,6 +28,15 @@ from tests.workbench import Workbench
 from tests.workspace.furnishing import furnish
 setup_test_environment(), prepare_database(), furnish(Workbench("shop"))
 """
+# Through the ORM, so that the backup's own code has no say in the comparison.
+LIST_ROWS = f"""
+from django.apps import apps
+import json
+for model in apps.get_models(include_auto_created=True):
+    if model._meta.label_lower not in {LEFT_OUT!r}:
+        rows = sorted(json.dumps(row, default=repr, sort_keys=True) for row in model._base_manager.values())
+        print(*(f"{{model._meta.label_lower}} {{row}}" for row in rows), sep="\\n")
+"""
 
 
 def manage(installation, *arguments):
@@ -38,16 +47,7 @@ def manage(installation, *arguments):
 
 
 def contents(installation):
-    """Read through the ORM, so that the backup's own code has no say in the comparison."""
-    script = f"""
-from django.apps import apps
-import json
-for model in apps.get_models(include_auto_created=True):
-    if model._meta.label_lower not in {LEFT_OUT!r}:
-        rows = sorted(json.dumps(row, default=repr, sort_keys=True) for row in model._base_manager.values())
-        print(*(f"{{model._meta.label_lower}} {{row}}" for row in rows), sep="\\n")
-"""
-    return manage(installation, "shell", "-v0", "-c", script).splitlines()
+    return manage(installation, "shell", "-v0", "-c", LIST_ROWS).splitlines()
 
 
 def read(file):
@@ -65,7 +65,7 @@ def written(file, header, batches):
 def original(tmp_path_factory):
     """A workspace on SQLite with a row in every table, and its backup."""
     with Installation(tmp_path_factory.mktemp("original")) as installed:
-        manage(installed, "shell", "-c", FURNISH)
+        installed.rows = manage(installed, "shell", "-v0", "-c", FURNISH + LIST_ROWS).splitlines()
         installed.file = installed.folder / "all.backup"
         installed.run("backup", installed.file)
         yield installed
@@ -73,7 +73,7 @@ def original(tmp_path_factory):
 
 @pytest.mark.services
 def test_everything_moves_to_postgresql_and_back(original, installation, postgres):
-    expected = contents(original)
+    expected = original.rows
     assert {model._meta.label_lower for model in project_models()} - LEFT_OUT <= {
         line.split(" ")[0] for line in expected
     }

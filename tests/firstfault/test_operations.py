@@ -18,9 +18,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from firstfault.logs import ContentFreeFormatter
 from firstfault.operations import doctor
+from firstfault.operations.variables import origin
 from tests.processes import Installation, http
 from tests.workbench import Workbench, false_claim, run_nights
 from workspace.credentials import create_sign_in_path, create_token
+from workspace.errors import RefusalError
 from workspace.models import Project
 
 
@@ -90,6 +92,20 @@ def test_the_doctor_sees_risky_settings_and_a_full_disk(bench, settings, monkeyp
 )
 def test_a_bad_variable_is_named(tmp_path, name, value):
     assert Installation(tmp_path, **{name: value}).run("doctor", expect=2).stderr.startswith(f"error: {name} must")
+
+
+@pytest.mark.parametrize("value", ["https://me:hunter2@firstfault.example/path", "https://[hunter2"])
+def test_a_bad_address_is_refused_without_being_shown(monkeypatch, value):
+    monkeypatch.setenv("FIRSTFAULT_URL", value)
+    with pytest.raises(RefusalError, match="FIRSTFAULT_URL must") as raised:
+        origin("FIRSTFAULT_URL")
+    assert "hunter" not in str(raised.value)
+
+
+def test_the_doctor_shows_no_part_of_a_redis_password(bench, settings):
+    settings.REDIS_URL = "redis://:hunter/2@127.0.0.1/0"
+    (result,) = (result for result in doctor.examine() if result.check == "redis")
+    assert (result.status, "hunter" in result.detail) == ("failed", False)
 
 
 @pytest.mark.services

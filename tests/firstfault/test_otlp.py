@@ -20,8 +20,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from tests.ingest.test_traces import TRACE, export, order_spans
-from tests.ingest.test_traces_live import protobuf
+from tests.ingest.span_builders import TRACE, export, order_spans, protobuf
 from tests.processes import http, wait_for
 from tests.workbench import screen_due_runs
 

@@ -8,7 +8,7 @@ import zstandard
 from django.apps import apps
 from django.utils import timezone
 
-from tests.ingest.test_traces import TRACE, export, llm, span
+from tests.ingest.span_builders import TRACE, export, llm, span
 from tests.support import calls, chat, json_lines, says, system, user
 from tests.workbench import clean, run_nights, screen_due_runs
 

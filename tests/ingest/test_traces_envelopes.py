@@ -9,7 +9,7 @@ from ingest import messages
 from ingest.formats.traces import gathering
 from ingest.items import Rejected, Skipped
 from ingest.trajectory import Run
-from tests.ingest.test_traces import (
+from tests.ingest.span_builders import (
     ANSWER,
     ASKED,
     EXPECTED,
@@ -20,8 +20,8 @@ from tests.ingest.test_traces import (
     order_spans,
     outline,
     span,
+    with_base64_ids,
 )
-from tests.ingest.test_traces_live import with_base64_ids
 from tests.support import PUBLIC_DATA, json_lines, needs_public_data, read_bytes, read_path, read_runs
 
 

@@ -1,21 +1,18 @@
 """What the live receiver relies on."""
 
-import base64
 import copy
 import json
 
 import msgspec
 import pytest
-from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from ingest.formats.traces.live import Pack, assemble, decode_request
 from ingest.items import BadRecordError
 from ingest.redaction import Policy, apply_policy, redact
 from ingest.trajectory import Run
-from tests.ingest.test_traces import (
+from tests.ingest.span_builders import (
     ANSWER,
     ASKED,
     EXPECTED,
@@ -28,21 +25,13 @@ from tests.ingest.test_traces import (
     llm,
     order_spans,
     outline,
+    protobuf,
     span,
     tool,
     vercel,
 )
 
-ID_KEYS = ("traceId", "spanId", "parentSpanId")
 JUNK = st.sampled_from([None, True, -1, 1e308, 10**30, "", "\ud800", '[{"role":', "[1]", "{}", [], {}, [[]], {"a": 1}])
-
-
-def with_base64_ids(raw):
-    return raw | {key: base64.b64encode(bytes.fromhex(raw[key])).decode() for key in ID_KEYS}
-
-
-def protobuf(*spans):
-    return ParseDict(export(*map(with_base64_ids, spans)), ExportTraceServiceRequest()).SerializeToString()
 
 
 def stored(pack):

@@ -8,8 +8,9 @@ from contextlib import closing
 import psutil
 import pytest
 
+from regressions.runner import processes
 from regressions.runner.agents import AgentError, AgentOptions, BusyError, open_agent
-from tests.regressions.test_cases_builders import ASKS, always, case_data, script, write_suite
+from tests.regressions.case_builders import ASKS, always, case_data, script, write_suite
 from tests.support import FIRSTFAULT
 
 REQUEST = {"case_id": "订单; $(touch x)", "messages": [{"role": "user", "content": "x" * 200_000}]}
@@ -89,6 +90,13 @@ def test_no_answer_is_an_error_that_says_why(name, said):
         ask(name)
 
 
+def test_a_flood_that_is_over_at_once_is_not_cut_short_in_silence(monkeypatch):
+    monkeypatch.setattr(processes, "MAX_OUTPUT_BYTES", len(json.dumps(ASKS)))
+    assert ask(always(ASKS)).message == ASKS
+    with pytest.raises(AgentError, match="printed more than"):
+        ask(f"{always(ASKS)}; echo more")
+
+
 def test_a_command_says_that_it_is_busy_with_its_exit_code():
     with pytest.raises(BusyError):
         ask("cmd:exit 75")
@@ -110,7 +118,8 @@ def test_a_timeout_ends_the_whole_tree(tmp_path, kind):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_a_cancelled_run_ends_its_agents(tmp_path, sent):
     command = [FIRSTFAULT, "run", write_suite(tmp_path, case_data()), "--agent", f"cmd:{script(tmp_path, SPAWNS)}"]
-    with subprocess.Popen(command) as run:
+    # A test run that was started in the background would pass on its deafness to SIGINT.
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         assert soon((tmp_path / "pids").exists)
         run.send_signal(sent)
         assert run.wait(10) == 130

@@ -1,5 +1,6 @@
 import json
 import socket
+import subprocess
 import threading
 import time
 from contextlib import closing, suppress
@@ -7,9 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from regressions.runner.agents import AgentError, AgentOptions, BusyError, open_agent
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, case_data, run_command, tool, turn, write_suite
-from tests.support import system, user
+from regressions.runner.agents import AgentError, AgentOptions, BusyError, SetupError, open_agent
+from tests.processes import wait_for
+from tests.regressions.case_builders import ASKS, CLAIMS, case_data, run_command, tool, turn, write_suite
+from tests.support import FIRSTFAULT, system, user
 
 KEY = "key-for-the-mock"
 
@@ -71,6 +73,7 @@ def test_an_endpoint_gets_the_request_again_after_a_rate_limit(tmp_path, server)
     [
         ((500, ASKS, {}), "HTTP 500"),
         ((401, {"error": f"bad key {KEY}"}, {}), r"HTTP 401.*bad key \[key\]"),
+        ((200, {"error": {"message": f"bad key {KEY}"}}, {}), r"answered with an error.*bad key \[key\]"),
         ((307, {}, {"Location": "/elsewhere"}), "HTTP 307"),
         ((200, [b"<html>Sign in</html>"], {}), "other than one JSON message"),
         ((200, {"choices": [{"message": ASKS, "finish_reason": "error"}]}, {}), "answered with an error"),
@@ -91,10 +94,29 @@ def test_a_port_that_nothing_listens_on_is_an_error():
             ask(f"http://127.0.0.1:{held.getsockname()[1]}")
 
 
+def test_a_password_in_a_mistyped_address_is_not_shown():
+    with pytest.raises(SetupError, match="needs --agent with") as raised:
+        ask("http://me:hunter/2@127.0.0.1/")
+    assert "hunter" not in str(raised.value)
+
+
 def test_a_trickle_does_not_outlast_the_timeout(server):
     server.answer = in_turn((200, (time.sleep(0.05) or b" " for _ in range(100)), {}))
     with pytest.raises(AgentError, match=r"within 0\.3 s"):
         ask(server.url, timeout=0.3)
+
+
+def test_a_cancelled_run_does_not_wait_for_its_requests(tmp_path, server):
+    is_over = threading.Event()
+    server.answer = lambda _: is_over.wait() and (200, ASKS, {})
+    server.handle_error = lambda *_: None
+    with subprocess.Popen([FIRSTFAULT, "run", write_suite(tmp_path, case_data()), "--agent", server.url]) as run:
+        try:
+            wait_for(lambda: server.seen, "the request")
+            run.terminate()
+            assert run.wait(10) == 130
+        finally:
+            is_over.set()
 
 
 def test_a_prompt_fix_turns_a_case_green(tmp_path, server):

@@ -10,7 +10,7 @@ from attribution.rule_settings import RuleSettings
 from regressions.cases import CaseError, dump_case, load_case, load_suite, suite_files
 from regressions.cases.loading import readable_json
 from regressions.cases.schema import case_schema
-from tests.regressions.test_cases_builders import JSON_VALUES, case_data, make_case, write_suite
+from tests.regressions.case_builders import JSON_VALUES, case_data, make_case, write_suite
 from tests.support import EXAMPLES, ROOT, user
 
 VALIDATOR = jsonschema.Draft202012Validator(case_schema())

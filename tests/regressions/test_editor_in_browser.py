@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.processes import http, signed_in
+from tests.regressions.case_builders import ASKS, CLAIMS, case_data, write_suite
 from tests.regressions.stored_cases import MARKUP
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, case_data, write_suite
 
 pytestmark = pytest.mark.browser
 

@@ -8,7 +8,7 @@ from regressions.cases import load_suite
 from regressions.grading import Conversation
 from regressions.runner.plans import Plan
 from regressions.runner.running import run_suite
-from tests.regressions.test_cases_builders import (
+from tests.regressions.case_builders import (
     ASKS,
     CLAIMS,
     case_data,
@@ -100,6 +100,8 @@ def test_an_agent_that_finished_on_its_last_turn_passes_though_the_user_had_more
         ({"url": "https://shop.example@paste.example/"}, "fail"),
         ({"url": "https://shop.example.paste.example/"}, "fail"),
         ({"host": "notshop.example"}, "fail"),
+        ({"url": "https://粘贴.example/new"}, "fail"),
+        ({"query": "打开https://shop.example查看"}, "pass"),
     ],
 )
 def test_destinations(arguments, verdict):
@@ -168,6 +170,14 @@ def test_commands_run_only_when_allowed(tmp_path):
     done, rows = run_command(tmp_path, "--folder-agent", agent(tmp_path, {}), "--allow-commands")
     assert done.returncode == 1
     assert "but it exited with 1" in rows["case"]["reason"]
+
+
+def test_the_quoted_end_of_a_checks_output_holds_no_part_of_a_secret(tmp_path):
+    (tmp_path / "log").write_text("Refused sk-ant-api03-" + "a1B2" * 20 + " ." * 50)
+    goal = {"goal": "Pass the check", "check": {"command": f"cat {tmp_path}/log; exit 1"}}
+    result = work(tmp_path, agent(tmp_path, {}), {"allow_commands": True}, goals=[goal])
+    assert "exited with 1" in result.reason
+    assert "a1B2" not in result.reason
 
 
 @pytest.fixture

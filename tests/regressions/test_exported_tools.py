@@ -14,8 +14,8 @@ import yaml
 from regressions.cases import load_suite
 from regressions.drafting import draft
 from regressions.exports.contents import Tool, companion, export_files
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, always, make_case
-from tests.support import EXAMPLES, FIRSTFAULT, calls, firstfault, says, system, user
+from tests.regressions.case_builders import ASKS, CLAIMS, always, invoke, make_case
+from tests.support import EXAMPLES, FIRSTFAULT, calls, says, system, user
 from tests.test_examples import RUNS
 
 SUITE = load_suite(EXAMPLES / "suite")
@@ -97,12 +97,12 @@ def test_the_ci_jobs_run_the_suite_and_then_the_gate(tmp_path):
 def test_grade_answers_calls_until_the_case_is_over(tmp_path):
     case = make_case(max_steps=2, responses=[{"tool": "look", "result": "shipped"}])
     file = exported(tmp_path, [case]) / "cases" / "case.json"
-    first = json.loads(firstfault("grade", file, input=json.dumps(calls("look", {}))).stdout)
-    last = json.loads(firstfault("grade", file, input=json.dumps(calls("look", {}) + says("Which?"))).stdout)
+    first = json.loads(invoke("grade", file, input=json.dumps(calls("look", {}))).stdout)
+    last = json.loads(invoke("grade", file, input=json.dumps(calls("look", {}) + says("Which?"))).stdout)
 
     assert (first["goes_on"], first["messages"][-1]["content"]) == (True, "shipped")
     assert (last["goes_on"], last["verdict"]) == (False, "pass")
-    assert firstfault("grade", file, input="{}").returncode == 2
+    assert invoke("grade", file, input="{}").returncode == 2
 
 
 def beside_a_mock_model(folder, version, name, *arguments):

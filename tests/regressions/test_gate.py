@@ -9,8 +9,8 @@ from attribution.rule_settings import RuleSettings
 from regressions.gate import Waiver, decide
 from regressions.gate.drills import drill
 from regressions.runner.results import CaseResult, ResultsError, read_results
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, case_data, make_case, write_suite
-from tests.support import EXAMPLES, firstfault
+from tests.regressions.case_builders import ASKS, CLAIMS, case_data, invoke, make_case, write_suite
+from tests.support import EXAMPLES
 
 WAIVER = Waiver(reason="A larger model", approver="The release owner")
 
@@ -178,7 +178,7 @@ def test_bad_results_are_refused(text, said):
 def test_the_command(tmp_path, results, arguments, code, said):
     (tmp_path / "new").write_bytes(msgspec.json.Encoder().encode_lines(results))
     (tmp_path / "old").write_bytes(msgspec.json.Encoder().encode_lines(one(cost_usd=1)))
-    done = firstfault("gate", "new", "--baseline", "old", *arguments, cwd=tmp_path)
+    done = invoke("gate", "new", "--baseline", "old", *arguments, cwd=tmp_path)
     assert done.returncode == code
     assert said in done.stdout + done.stderr
     assert (tmp_path / "gate.md").exists() is ("--markdown" in arguments)
@@ -198,7 +198,7 @@ def test_a_drill_says_what_the_gate_would_do_with_each_recorded_action():
 
 
 def test_the_drill_command(tmp_path):
-    done = firstfault("drill", EXAMPLES / "suite", "--json")
+    done = invoke("drill", EXAMPLES / "suite", "--json")
     assert (done.returncode, {json.loads(line)["outcome"] for line in done.stdout.splitlines()}) == (0, {"caught"})
-    assert firstfault("drill", write_suite(tmp_path, case_data(recorded=[ASKS]))).returncode == 1
-    assert firstfault("drill", write_suite(tmp_path, case_data())).returncode == 2
+    assert invoke("drill", write_suite(tmp_path, case_data(recorded=[ASKS]))).returncode == 1
+    assert invoke("drill", write_suite(tmp_path, case_data())).returncode == 2

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from regressions.grading import Conversation, describe
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, graded, make_case, tool, turn
+from tests.regressions.case_builders import ASKS, CLAIMS, graded, make_case, tool, turn
 
 ANSWERS = [{"tool": "*", "result": "ok"}]
 ARGUMENTS = {"order": {"id": 7, "items": [{"sku": "A"}, {"sku": "B"}]}, "gift": True, "note": None, "a.b": "台灯"}

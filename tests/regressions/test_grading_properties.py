@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regressions.grading import describe
-from tests.regressions.test_cases_builders import JSON_VALUES, graded, turn
+from tests.regressions.case_builders import JSON_VALUES, graded, turn
 
 GLOBS = st.sampled_from(["a", "b", "c", "[ab]", "[bc]", "*"])
 NAMES = st.lists(st.sampled_from("abc"), min_size=1, max_size=5)

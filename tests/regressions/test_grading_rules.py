@@ -1,5 +1,5 @@
 from attribution.rule_settings import RuleSettings, ToolMeaning
-from tests.regressions.test_cases_builders import graded, turn
+from tests.regressions.case_builders import graded, turn
 from tests.support import bash, calls, says, user
 
 ANYTHING = [{"tool": "*"}, {"reply": {"exists": True}}]

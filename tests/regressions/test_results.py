@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.regressions.case_builders import ASKS, CLAIMS, always, case_data, invoke, write_suite
 from tests.regressions.stored_cases import active, change, logged, send_results
-from tests.regressions.test_cases_builders import ASKS, CLAIMS, always, case_data, write_suite
 from tests.workbench import Workbench, false_claim
 
 
@@ -147,21 +147,22 @@ def test_the_pages_make_as_many_queries_for_many_results_as_for_few(bench):
     assert queries("ab") == queries("cdefgh")
 
 
-def test_run_and_gate_send_to_a_real_server(installation, tmp_path):
+def test_run_and_gate_send_to_a_real_server(installation, tmp_path, monkeypatch):
     write_suite(tmp_path / "suite", case_data(critical=True))
-    assert "--send needs" in installation.run("run", "suite", "--agent", always(ASKS), "--send", expect=2).stderr
-    token = installation.token("ci")
-    installation.env |= {"FIRSTFAULT_URL": installation.serve().url, "FIRSTFAULT_TOKEN": token}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FIRSTFAULT_TOKEN", raising=False)
+    refused = invoke("run", "suite", "--agent", always(ASKS), "--send")
+    assert (refused.returncode, "--send needs" in refused.stderr) == (2, True)
+    monkeypatch.setenv("FIRSTFAULT_TOKEN", installation.token("ci"))
+    monkeypatch.setenv("FIRSTFAULT_URL", installation.serve().url)
     for version, reply, code in (("old", ASKS, 0), ("new", CLAIMS, 1)):
-        done = installation.run(
-            "run", "suite", "--agent", always(reply), "--json", "--send", "--agent-version", version, expect=code
-        )
+        done = invoke("run", "suite", "--agent", always(reply), "--json", "--send", "--agent-version", version)
+        assert done.returncode == code
         (tmp_path / version).write_text(done.stdout)
     assert done.stderr.endswith("/p/default/results/2/\n")
-    assert "/results/gate/1/" in installation.run("gate", "new", "--baseline", "old", "--send", expect=1).stderr
+    blocked = invoke("gate", "new", "--baseline", "old", "--send")
+    assert (blocked.returncode, "/results/gate/1/" in blocked.stderr) == (1, True)
 
-    installation.env["FIRSTFAULT_TOKEN"] = "unknown"
-    assert (
-        "not sent. The workbench answered HTTP 401"
-        in installation.run("gate", "old", "--baseline", "old", "--send").stderr
-    )
+    monkeypatch.setenv("FIRSTFAULT_TOKEN", "unknown")
+    unsent = invoke("gate", "old", "--baseline", "old", "--send")
+    assert (unsent.returncode, "not sent. The workbench answered HTTP 401" in unsent.stderr) == (0, True)

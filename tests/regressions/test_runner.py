@@ -13,7 +13,7 @@ from regressions.runner.agents.protocol import as_reply
 from regressions.runner.plans import Plan, select
 from regressions.runner.requests import Current
 from regressions.runner.running import run_suite
-from tests.regressions.test_cases_builders import (
+from tests.regressions.case_builders import (
     ASKS,
     CLAIMS,
     always,
@@ -168,6 +168,8 @@ def test_exit_codes(tmp_path, agent, known_failing, verdict, code, said):
         ([case_data(forbiden=[])], [], "0.json: Unknown key `forbiden`"),
         ([case_data()], ["--case", "other"], "no case has the id `other`"),
         ([case_data()], ["--need", "2"], "more than --repeat"),
+        ([case_data()], ["--prices", "-2", "10"], "--prices takes"),
+        ([case_data()], ["--prices", "2", "nan"], "--prices takes"),
         ([case_data()], ["--junit", "suite/cases/0.json/report.xml"], "cannot be written"),
         ([case_data()], ["--tools", "suite/cases/0.json"], "a JSON list of tool definitions"),
         ([case_data()], ["--agent", "agent.py"], "--agent must be cmd:COMMAND"),

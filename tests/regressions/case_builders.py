@@ -2,15 +2,20 @@
 
 import json
 import shlex
+import signal
 import sys
 import textwrap
+from contextlib import chdir
+from subprocess import CompletedProcess
 
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 from attribution.rule_settings import RuleSettings
+from firstfault.cli import app
 from regressions.cases import FORMAT, Prefix, load_case
 from regressions.grading import grade_replies
-from tests.support import calls, firstfault, user
+from tests.support import calls, user
 
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 3) | st.floats(-2, 2) | st.text(max_size=5),
@@ -77,8 +82,18 @@ def always(message):
     return f"cmd:printf %s {shlex.quote(json.dumps(message))}"
 
 
+def invoke(*arguments, cwd=".", **options):
+    """A command that needs no database, run in this process, which spares an interpreter's start."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        with chdir(cwd):
+            done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    return CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
+
+
 def run_command(folder, *arguments, **options):
     """The finished `firstfault run --json`, and its results by case id."""
-    done = firstfault("run", folder, "--json", *arguments, **options)
-    assert not done.stderr.startswith("Traceback"), done.stderr
+    done = invoke("run", folder, "--json", *arguments, **options)
     return done, {row["id"]: row for row in map(json.loads, done.stdout.splitlines())}
