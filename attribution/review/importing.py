@@ -50,9 +50,7 @@ class Summary:
     problems: list[Problem] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return gettext("{stored} stored, {replaced} replaced, {unchanged} unchanged, {rejected} rejected").format(
-            stored=self.stored, replaced=self.replaced, unchanged=self.unchanged, rejected=self.rejected
-        )
+        return f"{self.stored} stored, {self.replaced} replaced, {self.unchanged} unchanged, {self.rejected} rejected"
 
 
 class RecordSerializer(AttributionSerializer):

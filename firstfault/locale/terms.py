@@ -22,6 +22,7 @@ from attribution.rules import BUILT_IN
 from attribution.views.runs import CONFIDENCES
 from firstfault.canary.statistics import State
 from firstfault.canary.triggers import TRIGGERS
+from firstfault.models import CountedRun
 from firstfault.overview.listing import FigureFilters
 from firstfault.overview.periods import PRESETS
 from ingest.models import ImportNote
@@ -58,7 +59,7 @@ def _choices() -> Iterator[str]:
     for app in OUR_APPS:
         for model in apps.get_app_config(app).get_models():
             yield from (str(label) for field in model._meta.fields for _, label in field.flatchoices)
-    yield from map(str, Permission.labels)
+    yield from map(str, (*Permission.labels, *Cluster.Trend.labels))
     for shown_by_value in (
         Role,
         ImportNote.Kind,
@@ -67,6 +68,7 @@ def _choices() -> Iterator[str]:
         Candidate.State,
         Cluster.State,
         Cluster.Trend,
+        CountedRun.Result,
     ):
         yield from shown_by_value.values
 
@@ -85,7 +87,7 @@ def _of_runs() -> Iterator[str]:
     yield from (stage.label for stage in stages(Run(id="", format="")))
     yield from (summary for _, summary in SIGNALS.values())
     yield from (name for _, name, _ in CONFIDENCES)
-    yield from (name.replace("_", " ") for name in FigureFilters().fields)
+    yield from (name.replace("_", " ") for name in FigureFilters().get_fields())
 
 
 def _of_releases() -> Iterator[str]:

@@ -6,6 +6,7 @@ from datetime import date
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from django.utils.formats import date_format
 from django.utils.translation import gettext
 
 from firstfault.models import CountedRun
@@ -156,9 +157,10 @@ def _spaced(places: int) -> range:
 
 
 def _day_labels(columns: Sequence[Column]) -> list[Mark]:
-    shape = "%b %Y" if (columns[-1]["until"] - columns[0]["since"]).days > 365 else "%b %d"
+    # Translators: formats of Django's `date` filter.
+    shape = gettext("M Y") if (columns[-1]["until"] - columns[0]["since"]).days > 365 else gettext("M d")
     return [
-        Mark(_at(100 * (place + 0.5) / len(columns)), "100%", text=columns[place]["since"].strftime(shape))
+        Mark(_at(100 * (place + 0.5) / len(columns)), "100%", text=date_format(columns[place]["since"], shape))
         for place in _spaced(len(columns))
     ]
 

@@ -18,6 +18,7 @@ from firstfault.overview.periods import PRESETS
 from firstfault.overview.report import MOST_ROWS, WAITING_LIMIT, ClusterRow, OverviewQuery, Report, report
 from firstfault.overview.validating import checked
 from firstfault.templatetags.display import dollars, duration
+from firstfault.templatetags.wording import term
 from workspace.access import ProjectRequest, project_page
 from workspace.errors import RefusalError
 from workspace.paging import page_of
@@ -108,4 +109,6 @@ def _in_words(name: str, value: Any) -> str:
         return charts.band_name({"at_least": at_least, "below": below, "runs": 0, "query": ""}, UNITS[name])
     if isinstance(value, bool):
         return gettext("yes") if value else gettext("no")
-    return " or ".join(value) if isinstance(value, list) else str(value) or gettext("unknown")
+    if isinstance(value, list):
+        return gettext(" or ").join(map(term, value))
+    return str(value) or gettext("unknown")
