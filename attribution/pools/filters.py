@@ -50,6 +50,9 @@ class RunFilter(RunFacts):
     q = django_filters.CharFilter(method="search", label="Words in the id or the request")
 
     def search(self, rows: Rows, name: str, words: str) -> Rows:
+        # A pasted id is the usual search, and the only one that an index can answer.
+        if named := list(rows.filter(key=words).order_by().values_list("pk", flat=True)):
+            return rows.filter(Q(pk__in=named) | Q(namesake__in=named))
         return rows.filter(in_id("key", words) | in_text("goal", words))
 
 

@@ -16,6 +16,7 @@ from workspace.models import Project
 from workspace.searching import in_id, in_text
 
 BAND_EDGES = (0, 0.2, 0.4, 0.6, 0.8, 1)
+FEW_FOUND = 500
 Reviews = QuerySet[Attribution]
 
 
@@ -33,7 +34,10 @@ class AttributionFilter(RunFacts):
     def search(self, rows: Reviews, name: str, words: str) -> Reviews:
         # Looked up for each review, since PostgreSQL would read every run to make a join.
         keyed = rows.alias(key=Subquery(StoredRun.objects.filter(pk=OuterRef("run")).values("key")))
-        return keyed.filter(in_id("key", words) | in_text("evidence", words) | in_text("note", words))
+        found = keyed.filter(in_id("key", words) | in_text("evidence", words) | in_text("note", words))
+        # The list and its figures both use the result. A search that finds little reads everything, so it runs once.
+        few = list(found.order_by().values_list("pk", flat=True)[:FEW_FOUND])
+        return rows.filter(pk__in=few) if len(few) < FEW_FOUND else found
 
     def by_author(self, rows: Reviews, name: str, author: str) -> Reviews:
         return rows.filter(Q(credit=author) | Q(credit="", reviewer__username=author))

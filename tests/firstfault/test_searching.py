@@ -35,6 +35,11 @@ def test_search_finds_words_in_ids_and_requests(bench, words, expected):
     assert found(bench, q=words) == expected
 
 
+def test_a_whole_id_finds_that_run_and_those_that_came_with_the_same_id(bench):
+    bench.send(*(chat(user(text), says("Done."), id=key) for key, text in (("r1", "A"), ("r1", "B"), ("r10", "C"))))
+    assert sorted(set(found(bench, q="r")) - set(found(bench, q="r1"))) == ["r10"]
+
+
 def test_the_widest_labels_fit_in_the_indexes(bench):
     chance = random.Random(1)
     labels = {
