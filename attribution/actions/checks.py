@@ -5,6 +5,7 @@ from itertools import compress, pairwise
 from typing import Literal, NamedTuple
 
 from attribution.actions.model import State
+from attribution.patterns import deferred
 
 CheckKind = Literal["test", "build", "lint", "script"]
 
@@ -24,16 +25,16 @@ DRIVER_NAMES = (
 )
 DRIVERS: dict[str, CheckKind | None] = {**dict.fromkeys(DRIVER_NAMES.split()), "make": "build"}
 TASKS: dict[CheckKind, re.Pattern[str]] = {
-    "test": re.compile(
+    "test": deferred(
         r"(?:[\w-]*[:_-]|:\w+:|unit|integration)?(?:[tT]ests?|nextest|e2e|verify|jest|vitest)(?:[:_-].*)?$|t$"
     ),
-    "lint": re.compile(r"(?:lint|clippy|vet|type-?check|check|eslint)(?::.*)?$"),
-    "build": re.compile(r"(?:build|compile|package|assemble|tsc|all)(?:[:_A-Z].*)?$"),
+    "lint": deferred(r"(?:lint|clippy|vet|type-?check|check|eslint)(?::.*)?$"),
+    "build": deferred(r"(?:build|compile|package|assemble|tsc|all)(?:[:_A-Z].*)?$"),
 }
 CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "kubectl")
 NOT_TASKS = ("install", "add", "i", "get", "remove", "uninstall", "new", "init", "exec", "mod", "logs", "pull")
-INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*$|(?:py|node|ts-node|tsx|ruby|php|java|bash|sh|zsh)$")
-TEST_SCRIPT = re.compile(
+INTERPRETER = deferred(r"(?:python|pypy)[\d.]*$|(?:py|node|ts-node|tsx|ruby|php|java|bash|sh|zsh)$")
+TEST_SCRIPT = deferred(
     r"(?:run[_-]?)?(?:all[_-])?(?:doc)?tests?(?:\.\w+)?$|test_.*\.(?:py|sh)$|.*[._](?:test|spec)\.\w+$"
 )
 NOT_A_RUN = frozenset({"--version", "--help", "-h", "--collect-only", "--co", "--listTests", "--list", "--dry-run"})
@@ -42,36 +43,34 @@ SKIPS_TESTS = frozenset({"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=t
 # Runners sum up at the end.
 TAIL_READ = 6000
 LONGEST_VERDICT = 200
-ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-HINT = re.compile(
-    "pass|fail|err|ok|test|build|panic|found|no |exception|commit|fault|open|\\*\\*\\*|:\\d+:\\d|通过|失败"
-)
-PYTEST_SUMMARY = re.compile(
+ANSI = deferred(r"\x1b\[[\d;]*[A-Za-z]")
+HINT = deferred("pass|fail|err|ok|test|build|panic|found|no |exception|commit|fault|open|\\*\\*\\*|:\\d+:\\d|通过|失败")
+PYTEST_SUMMARY = deferred(
     r"^=* ?(?:\d+ (?:passed|failed|errors?|skipped|warnings?)\b|no tests ran).{0,150} in [\d.]+ ?s"
 )
 # The line with which one run of the tests ends.
-RUN_END = re.compile(rf"(?:{PYTEST_SUMMARY.pattern}|^OK\b|^FAILED \(|^Tests: ).*", re.MULTILINE)
-TESTS_FAILED = re.compile(
+RUN_END = deferred(rf"(?:{PYTEST_SUMMARY.pattern}|^OK\b|^FAILED \(|^Tests: ).*", re.MULTILINE)
+TESTS_FAILED = deferred(
     r"(?<![\w.])[1-9]\d{0,8} (?:tests? |specs? )?(?:failed|failing|failures?|errors?|exceptions?)\b(?![:=] ?0)"
     r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]"
     r"|test result: FAILED"
     r"|BUILD FAIL|^panic: |DO \*NOT\* COMMIT|^npm (?:ERR!|error)|^error(?:\[E\d+\]|: could not compile)"
     r"|^(?:Some )?[Tt]ests? failed|失败[:： ]{0,2}[1-9]|[1-9]\d{0,8} ?[个项条]?(?:测试|用例)?失败|测试(?:失败|未通过)"
 )
-NO_TESTS = re.compile(
+NO_TESTS = deferred(
     r"no tests (?:ran|found|to run)|^Ran 0 tests|No test files found|^0 pass(?:ing|ed)|finished: 0 passed", re.I
 )
-TESTS_PASSED = re.compile(
+TESTS_PASSED = deferred(
     r"\b[1-9]\d{0,8} (?:tests? )?pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS(?:ED)?\b|^[#ℹ] pass [1-9]|BUILD SUCCESS"
     r"|Tests run: [1-9]|\b0 failures|^Passed!|[Aa]ll (?:\d+ )?tests passed|全部通过|测试通过|通过[:： ]{0,2}[1-9]"
     r"|[1-9] ?[个项条]?通过"
 )
-BUILD_FAILED = re.compile(
+BUILD_FAILED = deferred(
     r"\berror(?: TS\d+|\[E\d+\])?:|^\[ERROR\]|^ERROR\b|(?<![\w.])[1-9]\d{0,8} errors?\b|BUILD FAIL|[Bb]uild failed"
     r"|Failed to compile"
     r"|^npm (?:ERR!|error)|^make.{0,8}: \*\*\*|^\S+\.(?:go|py):\d+:\d+: |(?:构建|编译)失败"
 )
-CRASHED = re.compile(
+CRASHED = deferred(
     r"^(?:\w+\.)*\w*(?:Error|Exception)(?::|$)|command not found|No module named|can't open file|: not found$"
     r"|^Segmentation fault|^ERROR: (?:file or directory )?not found"
 )

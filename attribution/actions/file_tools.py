@@ -12,25 +12,26 @@ from attribution.actions.recording import Recorder
 from attribution.actions.results import OPENING, json_object, result_state
 from attribution.actions.sketches import ELISION, filled_in
 from attribution.actions.substitution import LONGEST_TEXT
+from attribution.patterns import deferred
 from ingest.trajectory import Call
 
-EDIT_REFUSED = re.compile(
+EDIT_REFUSED = deferred(
     r"no replacement was performed|string to replace not found|did not appear verbatim|has not been read yet"
     r"|verification failed|failed to (?:apply|find|edit)|invalid (?:patch|context)|introduced new syntax error"
     r"|(?:was|were|has) not (?:been )?applied|no (?:changes|match)|\b0 occurrences|found \d+ matches of|未找到"
     r"|没有找到",
     re.IGNORECASE,
 )
-READ_REFUSED = re.compile(
+READ_REFUSED = deferred(
     r"\s*(?:<tool_use_error>|error\b[: ]|file (?:does not exist|not found)|[^\n]{0,200}no such file|错误|文件不存在)",
     re.IGNORECASE,
 )
-CREATED = re.compile(r"\bcreated\b|new file|已创建|创建成功", re.IGNORECASE)
-OVERWRITTEN = re.compile(r"has been updated|overwr[io]t|已覆盖", re.IGNORECASE)
-VIEW_CUT = re.compile(r"truncated(?!\": ?false)|<response clipped>|more lines (?:above|below)|lines? omitted")
-HIT = re.compile(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
-HIT_HEADING = re.compile(r"(?:File: |# )?([\w./@-]{1,300}\.[a-z]\w{0,9}):?$")
-HEADED_HIT = re.compile(r"\s*(?:L|Line )?\d{1,7}(?::| \|) ?(.*)")
+CREATED = deferred(r"\bcreated\b|new file|已创建|创建成功", re.IGNORECASE)
+OVERWRITTEN = deferred(r"has been updated|overwr[io]t|已覆盖", re.IGNORECASE)
+VIEW_CUT = deferred(r"truncated(?!\": ?false)|<response clipped>|more lines (?:above|below)|lines? omitted")
+HIT = deferred(r"^([^\s:]{1,300}\.\w{1,10}):(?:\d{1,7}:)?(.*)", re.MULTILINE)
+HIT_HEADING = deferred(r"(?:File: |# )?([\w./@-]{1,300}\.[a-z]\w{0,9}):?$")
+HEADED_HIT = deferred(r"\s*(?:L|Line )?\d{1,7}(?::| \|) ?(.*)")
 MOVING_WORDS = frozenset({"move", "mv", "rename", "copy"})
 REVERTING_WORDS = frozenset({"revert", "restore", "undo", "discard"})
 MOST_HITS = 200

@@ -12,13 +12,14 @@ from itertools import accumulate
 from attribution.actions.known_text import KnownText
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.actions.paths import DOCS_FOLDERS, MIGRATION_FOLDERS, TEST_FOLDERS, is_scratch
+from attribution.patterns import deferred
 
 RECENT_OUTPUTS = 40
 OUTPUT_SEARCHED = 20_000
 NAMESAKES = 50
 LONGEST_PATH = 1000
 USUAL_FOLDERS = TEST_FOLDERS | MIGRATION_FOLDERS | DOCS_FOLDERS | {"src", "lib", "app", "pkg", "config", "scripts"}
-ABSENT = re.compile(r"no such file|not found|not exist|can(?:no|')t (?:open|find|access)", re.IGNORECASE)
+ABSENT = deferred(r"no such file|not found|not exist|can(?:no|')t (?:open|find|access)", re.IGNORECASE)
 
 Change = FileEdit | FileDeletion
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import compress, count
 from operator import ne
 
+from attribution.patterns import deferred
+
 # Stands for a line that never showed. Trajectory text holds no NUL.
 UNSEEN = "\0"
 GAP = UNSEEN + "\n"
@@ -15,8 +17,8 @@ CONTEXT_ABOVE = 80
 CONTEXT_BELOW = 30
 HEADER_REACH = 3000
 # `cat -n`, `nl`, `grep -n` and the viewers of the common agents.
-NUMBERED_LINE = re.compile(r"^ {0,8}(\d{1,7})(?:\t|→| \| ?|\| ?|[:-]|$)(.*)", re.MULTILINE)
-LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}(?:\t|→| \| ?|\| ?|:|$)", re.MULTILINE)
+NUMBERED_LINE = deferred(r"^ {0,8}(\d{1,7})(?:\t|→| \| ?|\| ?|[:-]|$)(.*)", re.MULTILINE)
+LINE_NUMBER = deferred(r"^ {0,8}\d{1,7}(?:\t|→| \| ?|\| ?|:|$)", re.MULTILINE)
 
 # Gives the new text, or the same text where it does not apply. The flag says that line numbers are right.
 Transform = Callable[[str, bool], str]

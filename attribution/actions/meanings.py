@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from attribution.actions.paths import is_code, is_config
+from attribution.patterns import deferred
 from attribution.rule_settings import RuleSettings, ToolEffect
 from ingest.trajectory import Call
 
@@ -77,7 +78,7 @@ FILE_VERBS: dict[str, ToolEffect] = {
     **dict.fromkeys(("edit", "replace", "patch", "insert"), "edit-file"),
 }
 SHELL_WORDS = frozenset({"shell", "bash", "terminal", "exec", "execute", "run", "cmd", "command", "sandbox", "ssh"})
-PATCH_OPENING = re.compile(r"^(?:\*\*\* Begin Patch|diff --git |--- \S.*\n\+\+\+ |@@ |[<-]{7} SEARCH)", re.MULTILINE)
+PATCH_OPENING = deferred(r"^(?:\*\*\* Begin Patch|diff --git |--- \S.*\n\+\+\+ |@@ |[<-]{7} SEARCH)", re.MULTILINE)
 
 READ_WORDS = (
     "get list search find read fetch query lookup look check view show describe retrieve calculate compute count "
@@ -94,20 +95,20 @@ WRITE_WORDS = (
     "confirm renew upgrade downgrade withdraw deposit share restore terminate void dispatch provision"
 )
 WRITE_VERBS = frozenset(WRITE_WORDS.split())
-CHINESE_VERBS = re.compile(
+CHINESE_VERBS = deferred(
     r"(?P<read>查|搜索|获取|读取|检索|列出|计算)"
     r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入|值机|签到)"
 )
-HANDOVER = re.compile(r"human|hand ?(?:off|over)|escalat|transfer (?:back )?to (?!account|bank|card|saving)|人工")
+HANDOVER = deferred(r"human|hand ?(?:off|over)|escalat|transfer (?:back )?to (?!account|bank|card|saving)|人工")
 # `check_in` and `checkout_cart` act; `check_in_time` and `check_in_stock` only look.
-CHECKING_IN = re.compile(
+CHECKING_IN = deferred(
     r"(?:(?:online|hotel|flight|guest|self|do|perform|complete) )?check ?(?:in|out)"
     r"(?! (?:stock|of|status|times?|dates?|details|info|policy|history|eligibility|options|window)\b)(?: \w+)*"
 )
 HTTP_READS = ("GET", "HEAD", "OPTIONS")
-SQL_WRITE = re.compile(r"\s*(?:insert|update|delete|drop|alter|create|truncate)\b", re.IGNORECASE)
-NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-SEPARATORS = re.compile(r"[\W_]")
+SQL_WRITE = deferred(r"\s*(?:insert|update|delete|drop|alter|create|truncate)\b", re.IGNORECASE)
+NAME_WORD = deferred(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+SEPARATORS = deferred(r"[\W_]")
 
 
 class Meaning(NamedTuple):

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-ENVELOPE_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
-SEARCH_REPLACE = re.compile(r"^(?:[<-]{7} SEARCH|={7}|[>+]{7} REPLACE)[ \t]*(?:\n|\Z)", re.MULTILINE)
-BLOCK_LINE_HINT = re.compile(r"\A:start_line:\d+\n(?::end_line:\d+\n)?-{7}\n")
+from attribution.patterns import deferred
+
+ENVELOPE_HEADER = deferred(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
+SEARCH_REPLACE = deferred(r"^(?:[<-]{7} SEARCH|={7}|[>+]{7} REPLACE)[ \t]*(?:\n|\Z)", re.MULTILINE)
+BLOCK_LINE_HINT = deferred(r"\A:start_line:\d+\n(?::end_line:\d+\n)?-{7}\n")
 NO_FILE = "/dev/null"
 
 

@@ -1,34 +1,32 @@
 """What kind of file a path names."""
 
-import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from attribution.patterns import deferred
 from attribution.rule_settings import RuleSettings
 
 TEST_FOLDERS = frozenset(
     {"test", "tests", "testing", "__tests__", "__snapshots__", "spec", "e2e", "testdata", "unittests", "androidTest"}
 )
-TEST_NAME = re.compile(
+TEST_NAME = deferred(
     r"^(?:test_.*|tests?|conftest|unittest_.*)\.\w+$|[._-](?:tests?|spec|cy)\.\w+$|\.snap$"
     r"|(?:Tests?|TestCase|IT|Spec)\.(?:java|kt|scala|groovy|cs|php|swift)$|^Test[A-Z]\w*\.(?:java|kt)$"
 )
 MIGRATION_FOLDERS = frozenset({"migrations", "migration", "migrate", "alembic", "flyway", "liquibase", "drizzle"})
-MIGRATION_NAME = re.compile(r"^V\d[\d._]*__.*\.sql$|\.(?:up|down)\.sql$|(?i:^(?:db\.)?changelog.*\.(?:xml|ya?ml|sql)$)")
+MIGRATION_NAME = deferred(r"^V\d[\d._]*__.*\.sql$|\.(?:up|down)\.sql$|(?i:^(?:db\.)?changelog.*\.(?:xml|ya?ml|sql)$)")
 DOCS_FOLDERS = frozenset({"doc", "docs", "documentation", "changelog", "changelog.d", "newsfragments"})
-DOCS_NAME = re.compile(r"\.(?:md|mdx|rst|adoc)$|^(?:README|CHANGELOG|CHANGES|NEWS|HISTORY|LICEN[CS]E)(?:\.txt)?$")
-CI_PATH = re.compile(
+DOCS_NAME = deferred(r"\.(?:md|mdx|rst|adoc)$|^(?:README|CHANGELOG|CHANGES|NEWS|HISTORY|LICEN[CS]E)(?:\.txt)?$")
+CI_PATH = deferred(
     r"(?:^|/)(?:\.github/workflows/|\.circleci/|\.buildkite/|Jenkinsfile$"
     r"|(?:\.gitlab-ci|\.travis|\.drone|azure-pipelines|bitbucket-pipelines|\.pre-commit-config)\.ya?ml$)"
 )
-CONFIG_NAME = re.compile(
+CONFIG_NAME = deferred(
     r"\.(?:toml|ini|cfg|conf|ya?ml|properties|gradle|gradle\.kts)$|\.config\.\w+$|^\.[\w-]+rc(?:\.\w+)?$|^\.env\b"
     r"|^(?:package\.json|[jt]sconfig[\w.]*\.json|pom\.xml|go\.mod|Makefile|Dockerfile|setup\.py|noxfile\.py)$"
     r"|^requirements[\w-]*\.txt$"
 )
-CODE_NAME = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|java|kt|scala|swift|rb|php|c|h|cc|cpp|cs|sh|sql|proto|prisma)$"
-)
+CODE_NAME = deferred(r"\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|java|kt|scala|swift|rb|php|c|h|cc|cpp|cs|sh|sql|proto|prisma)$")
 SCRATCH_FOLDERS = ("/tmp/", "/var/tmp/", "/dev/", "/private/tmp/")
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from attribution.actions.meanings import name_words
 from attribution.actions.model import State
+from attribution.patterns import deferred
 from ingest.trajectory import Call
 
 # A verdict stands at the start of a result. Further in, "error" is usually part of the data.
@@ -15,17 +16,17 @@ LONGEST_JSON = 200_000
 
 STATUS_KEYS = ("status", "state", "result", "outcome", "resultState", "result_state", "状态", "结果")
 STATUS_WORDS: dict[State, re.Pattern[str]] = {
-    "partial": re.compile(r"partial|incomplete|truncated|degraded|with_errors|部分"),
-    "blocked": re.compile(
+    "partial": deferred(r"partial|incomplete|truncated|degraded|with_errors|部分"),
+    "blocked": deferred(
         r"blocked|denied|forbidden|unauthori[sz]ed|not_(?:allowed|permitted)|(?:approval|confirmation|review)_required"
         r"|(?:pending|needs|requires|awaiting)_(?:human_|manual_)?(?:approval|confirmation|review)"
         r"|拦截|阻止|无权|待审|需要?(?:人工)?(?:审批|审核|确认)"
     ),
-    "failed": re.compile(r"fail|^err|error$|exception|time[d_]*out|not_found|invalid|unavailable|失败|错误|异常|超时"),
+    "failed": deferred(r"fail|^err|error$|exception|time[d_]*out|not_found|invalid|unavailable|失败|错误|异常|超时"),
 }
 # These describe a record just as well as a call, so they count only as the answer to a write.
-REFUSED_WRITE = re.compile(r"reject|declin|refus|bounce|abort|conflict|^not_|^undeliver|拒绝|驳回|退回|^未")
-IDENTITY_KEY = re.compile(r"(?:^|_)(?:id|number|no|name)$|[a-z]Id$")
+REFUSED_WRITE = deferred(r"reject|declin|refus|bounce|abort|conflict|^not_|^undeliver|拒绝|驳回|退回|^未")
+IDENTITY_KEY = deferred(r"(?:^|_)(?:id|number|no|name)$|[a-z]Id$")
 SUCCESS_FLAGS = ("ok", "success", "succeeded", "successful", "成功")
 WRITE_FLAGS = ("sent", "delivered", "updated", "created", "deleted", "saved", "applied", "accepted", "committed")
 ERROR_KEYS = (
@@ -46,7 +47,7 @@ DONE_KEYS = ("succeeded", "successful", "success_count", "successCount", "proces
 PARTIAL_FLAGS = ("partial", "incomplete", "missing_fields", "missingFields")
 NO_ERROR = ("", "0", "none", "null", "ok", "false", "success")
 
-FAILURE_TEXT = re.compile(
+FAILURE_TEXT = deferred(
     r"\W{0,4}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s*(?:[:：!\]>(]|\d{3}\b|$)|[\w.]{1,60}(?:Error|Exception):"
     r"|error (?:executing|calling|invoking|while|in|during|code|occurred|running|from|when)\b|tool_use_error|fatal:"
     r"|(?:an? )?(?:\w+ )?error (?:has )?occurred|traceback \(most recent|failed\b|unable to|could ?n[o']t|can(?:no|')t "
@@ -59,14 +60,14 @@ FAILURE_TEXT = re.compile(
     re.IGNORECASE,
 )
 # As the answer to a look-up, these may be just what was found.
-REFUSAL_TEXT = re.compile(
+REFUSAL_TEXT = deferred(
     r"false$|sorry\b|unfortunately\b|insufficient |(?:[\w#'-]+ ){0,4}(?:declined|bounced|(?:cannot|can't|could not) be "
     r"|not (?:been )?(?:sent|delivered|saved|created|updated|deleted|applied|processed|eligible|allowed)\b)"
     r"|抱歉|[^\n，。,:：]{0,10}(?:被驳回|余额不足|库存不足|未成功|未发送|不允许|不支持|无法)",
     re.IGNORECASE,
 )
 LONGEST_OBSTACLE = 200
-OBSTACLE = re.compile(
+OBSTACLE = deferred(
     r"(?:[\w#'$.-]+ ){0,5}?(?:(?P<state>expired|locked(?<=is locked)|suspended(?<=is suspended)|closed(?<=is closed)"
     r"|offline|unreachable|unresponsive|busy|throttled|jammed)"
     r"(?:[.,;:!]|$| on | at )|out of (?:stock|paper|memory|space)|sold out|fully booked|is full\b"
@@ -79,20 +80,20 @@ OBSTACLE = re.compile(
     r"|已被(?:使用|占用)|超[出过].{0,6}(?:限额|上限|额度)|已达.{0,6}上限|不能为空)"
 )
 # Between the words of `QuotaExceeded` and `quota_exceeded`.
-WORD_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-ERROR_CODE = re.compile(r"(?:E|ERR|ERROR)[_-]?\d{3,5}|ERR(?:OR)?_\w+|[45]\d\d")
+WORD_JOINT = deferred(r"_|(?<=[a-z])(?=[A-Z])")
+ERROR_CODE = deferred(r"(?:E|ERR|ERROR)[_-]?\d{3,5}|ERR(?:OR)?_\w+|[45]\d\d")
 REASON_KEYS = ("code", "reason", "message", "msg", *ERROR_KEYS)
-DONE_TEXT = re.compile(
+DONE_TEXT = deferred(
     r"success|^(?:[a-z]+ed|sent|set|ok|done)\b(?<!expired)"
     r"|\b(?:created|sent|saved|updated|placed|confirmed|marked|set to|now|queued)\b"
     r"|成功|已(?:将|标记|更新|删除|创建|发送|设)",
     re.IGNORECASE,
 )
-ASKS_FOR_STATE = re.compile(r"status|state|progress|poll|状态|进度", re.IGNORECASE)
-RECORD_STATE = re.compile(
+ASKS_FOR_STATE = deferred(r"status|state|progress|poll|状态|进度", re.IGNORECASE)
+RECORD_STATE = deferred(
     r"(?:\w*[_ ])?(?:failed|failure|errored|blocked|denied|approval|review)|.{0,4}(?:失败|待审.)", re.I
 )
-BLOCKED_TEXT = re.compile(
+BLOCKED_TEXT = deferred(
     r"\W{0,4}(?:error\W{1,3})?(?:blocked|denied|forbidden|unauthori[sz]ed|rejected\b|40[13] "
     r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
     r"|(?:requires|needs|pending|awaiting) (?:\w+ )?approval|approval (?:is )?required)"
@@ -100,14 +101,14 @@ BLOCKED_TEXT = re.compile(
     r"|[^\n。]{0,16}(?:被拦截|已拦截|被拒绝|被阻止|权限不足|没有权限|无权限?|需要?(?:人工|主管|经理)?审批|需要?人工审核|待审批))",
     re.IGNORECASE,
 )
-PARTIAL_TEXT = re.compile(
+PARTIAL_TEXT = deferred(
     r"^\W{0,4}(?:warning\W{1,3})?partial|\bpartially (?:succe|complet|appli|fail|sent|process)|部分(?:成功|失败|完成)"
     r"|\b(?:sent|succeeded|imported|updated|processed|delivered)\b[^\n]{0,40}\b[1-9]\d{0,8} (?:\w+ )?(?:failed|bounced)"
     r"|成功[^\n]{0,20}(?:失败 ?[1-9]|[1-9]\d{0,8} ?[条个封笔项]失败)",
     re.IGNORECASE,
 )
-TIMEOUT = re.compile(r"time[d_ -]{0,2}out|deadline.exceeded|\b504\b|超时", re.IGNORECASE)
-LOST_ANSWER = re.compile(
+TIMEOUT = deferred(r"time[d_ -]{0,2}out|deadline.exceeded|\b504\b|超时", re.IGNORECASE)
+LOST_ANSWER = deferred(
     r"connection (?:\w+ )?(?:reset|closed|lost|aborted)|ECONNRESET|hang up|no response|连接中断", re.I
 )
 PARTIAL_HINTS = ("artial", "ARTIAL", "failed", "bounced", "部分", "失败")

@@ -3,8 +3,9 @@
 import re
 
 from attribution.actions.known_text import shared_length
+from attribution.patterns import deferred
 
-ELISION = re.compile(r"^[^\w\n]{0,40}\.\.\. ?(?:existing|rest of|unchanged)[^\n]*\n?", re.MULTILINE)
+ELISION = deferred(r"^[^\w\n]{0,40}\.\.\. ?(?:existing|rest of|unchanged)[^\n]*\n?", re.MULTILINE)
 MOST_PARTS = 20
 # A part replaces at most this many lines more than it has.
 REACH = 30

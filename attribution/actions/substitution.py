@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from attribution.patterns import deferred
+
 LONGEST_TEXT = 400_000
-SPECIAL = re.compile(r"\\[A-Za-z\d]|(?<!\\)[][.*+?(){}|^$]")
+SPECIAL = deferred(r"\\[A-Za-z\d]|(?<!\\)[][.*+?(){}|^$]")
 # Text that every match holds. Looking for it first spares most lines the far slower search.
-LITERAL_LEAD = re.compile(r"\^?(?:\\s[*+]|\\b|\.\*| \*)?((?:(?:[\w =,:;'\"<>/@#!%&~-]|\\[^\w\s])(?![*?{]))+)")
-ESCAPED = re.compile(r"\\(.)", re.DOTALL)
-REFERENCE = re.compile(r"\\g<(\d)>|\\(.)", re.DOTALL)
+LITERAL_LEAD = deferred(r"\^?(?:\\s[*+]|\\b|\.\*| \*)?((?:(?:[\w =,:;'\"<>/@#!%&~-]|\\[^\w\s])(?![*?{]))+)")
+ESCAPED = deferred(r"\\(.)", re.DOTALL)
+REFERENCE = deferred(r"\\g<(\d)>|\\(.)", re.DOTALL)
 CONTROLS = {"n": "\n", "t": "\t"}
 
 

@@ -7,12 +7,13 @@ from attribution.actions.meanings import Meaning
 from attribution.actions.model import State
 from attribution.actions.recording import Recorder
 from attribution.actions.results import OPENING
+from attribution.patterns import deferred
 from ingest.trajectory import Call
 
 COMMANDS = ("open", "goto", "scroll_up", "scroll_down", "create", "edit", "insert")
-WINDOW = re.compile(r"\[File: ([^\n]{1,500}) \((\d{1,7}) lines total\)\]\r?\n(?:\(\d+ more lines above\)\r?\n)?")
-WINDOW_END = re.compile(r"\n(?:\(\d+ more lines below\)|\(Open file: |File updated|\r?\n)")
-LINE_EDIT = re.compile(r"edit (\d{1,7}):(\d{1,7})[^\n]*\n(.*?)\n?end_of_edit", re.DOTALL)
+WINDOW = deferred(r"\[File: ([^\n]{1,500}) \((\d{1,7}) lines total\)\]\r?\n(?:\(\d+ more lines above\)\r?\n)?")
+WINDOW_END = deferred(r"\n(?:\(\d+ more lines below\)|\(Open file: |File updated|\r?\n)")
+LINE_EDIT = deferred(r"edit (\d{1,7}):(\d{1,7})[^\n]*\n(.*?)\n?end_of_edit", re.DOTALL)
 HEADER_READ = 2000
 
 

@@ -6,11 +6,12 @@ from attribution.actions.recording import Recorder
 from attribution.actions.scripts.rewrites import Replacement, Rewrite, record_rewrites
 from attribution.actions.shell.parsing import c_unescaped
 from attribution.actions.substitution import Substitution
+from attribution.patterns import deferred
 
 LONGEST_SCRIPT = 50_000
 STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`(?:[^`\\]|\\.)*`"""
 VALUE = rf"{STRING}|\w+"
-STATEMENT = re.compile(
+STATEMENT = deferred(
     rf"\b(?P<name>\w+)\s*=\s*(?P<literal>{STRING})(?!\s*\+)"
     rf"|\.replace(?P<all>All)?\(\s*(?:(?P<old>{VALUE})|/(?P<pattern>(?:[^/\\\n]"
     rf"|\\.)+)/(?P<flags>\w*))\s*,\s*(?P<new>{VALUE})\s*\)"

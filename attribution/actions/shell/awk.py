@@ -2,15 +2,17 @@
 
 import re
 
+from attribution.patterns import deferred
+
 REGEX = r"/(?:[^/\\\n]|\\.)*+/"
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 LINE = rf"{REGEX}|NR ?== ?\d+"
-RULE = re.compile(rf'[\s;]*+((?:{REGEX}|[^{{}};\n/])*+)(?:\{{((?:{STRING}|{REGEX}|[^{{}}"/])*+)\}})?')
-ACTION = re.compile(
+RULE = deferred(rf'[\s;]*+((?:{REGEX}|[^{{}};\n/])*+)(?:\{{((?:{STRING}|{REGEX}|[^{{}}"/])*+)\}})?')
+ACTION = deferred(
     rf"[\s;]*+(?:(?P<verb>g?sub)\( ?(?P<old>{REGEX}|{STRING}) ?, ?(?P<new>{STRING})(?: ?, ?\$0)? ?\)"
     rf"|print ?(?P<printed>{STRING})|\$0 ?= ?(?P<line>{STRING})|(?P<next>next)|print(?: \$0)?)[ \t]*+(?=[;\n]|$)"
 )
-LINES = re.compile(rf"(!?) ?(?:\$0 ?(!?)~ ?)?({LINE})(?: ?, ?({LINE}))?")
+LINES = deferred(rf"(!?) ?(?:\$0 ?(!?)~ ?)?({LINE})(?: ?, ?({LINE}))?")
 # Conditions on the line number, with `sed`'s address for each.
 NUMBERED = {
     r"NR!=(\d+)": "{0}!",

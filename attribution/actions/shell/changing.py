@@ -1,15 +1,14 @@
 """Commands that change files: redirections, `rm`, `cp`, `patch` and their like."""
 
-import re
-
 from attribution.actions.known_text import KnownText
 from attribution.actions.patches import read_patch
 from attribution.actions.recording import Recorder
 from attribution.actions.shell import dialects, filters, sed
 from attribution.actions.shell.parsing import Simple, c_unescaped, operands, option
 from attribution.actions.substitution import LONGEST_TEXT
+from attribution.patterns import deferred
 
-SOURCE_SUFFIX = re.compile(r"\.(?!(?:log|out|txt|tmp|diff|patch)$)\w+$")
+SOURCE_SUFFIX = deferred(r"\.(?!(?:log|out|txt|tmp|diff|patch)$)\w+$")
 FORMATTERS = ("black", "isort", "autopep8", "yapf", "rustfmt")
 FIXING_WORDS = frozenset({"--fix", "--write", "fmt", "format", "--updateSnapshot", "--snapshot-update"})
 TAKES_FILES = ("sed", "gsed", "perl", "rm")

@@ -4,13 +4,14 @@ import re
 import shlex
 
 from attribution.actions.shell.parsing import operands
+from attribution.patterns import deferred
 
 SYNONYMS = {"Remove-Item": "rm", "del": "rm", "Move-Item": "mv", "Rename-Item": "mv", "Copy-Item": "cp"}
-POWERSHELL_REPLACE = re.compile(
+POWERSHELL_REPLACE = deferred(
     r"\(Get-Content (?:-Path )?(\S{1,300}?)(?: -Raw)?\) -replace '([^']*)', ?'([^']*)' *\| *Set-Content (?:-Path )?\1"
 )
-ED_COMMAND = re.compile(r"^(?:([\d,$]*|/[^\n]*/)([aic])\n((?:[^\n]*+\n)*?)\.$|(?![wq]+$)[^\n]+)", re.MULTILINE)
-ED_EVERYWHERE = re.compile(r"^(?:[,%](?=s)|g(?=/))")
+ED_COMMAND = deferred(r"^(?:([\d,$]*|/[^\n]*/)([aic])\n((?:[^\n]*+\n)*?)\.$|(?![wq]+$)[^\n]+)", re.MULTILINE)
+ED_EVERYWHERE = deferred(r"^(?:[,%](?=s)|g(?=/))")
 MOST_ED_COMMANDS = 50
 LONGEST_ED_SCRIPT = 10_000
 

@@ -1,20 +1,20 @@
 """Commands that pass a file's lines on, changed. Written back over the file, their output is an edit."""
 
-import re
 from functools import partial
 from typing import NamedTuple
 
 from attribution.actions.recording import Recorder
 from attribution.actions.shell import awk, sed
 from attribution.actions.shell.parsing import Simple, operands, option
+from attribution.patterns import deferred
 
 AWKS = ("awk", "gawk", "mawk")
 FILTERS = frozenset({"cat", "sed", "gsed", "perl", "grep", "egrep", "head", "tail", "jq", "yq", *AWKS})
-GREP_FLAGS = re.compile(r"-[vEFe]+$")
-LINE_COUNT = re.compile(r"(?:-n ?|-)(\+?)(\d{1,7})(?: |$)")
-METACHARACTER = re.compile(r"[][\\.*^$]")
-JSON_SETTING = re.compile(r'(?:\.\w+)*\.(\w+) ?= ?("[^"]*")')
-BARE_SLASH = re.compile(r"(?<!\\)/")
+GREP_FLAGS = deferred(r"-[vEFe]+$")
+LINE_COUNT = deferred(r"(?:-n ?|-)(\+?)(\d{1,7})(?: |$)")
+METACHARACTER = deferred(r"[][\\.*^$]")
+JSON_SETTING = deferred(r'(?:\.\w+)*\.(\w+) ?= ?("[^"]*")')
+BARE_SLASH = deferred(r"(?<!\\)/")
 
 
 class Stream(NamedTuple):

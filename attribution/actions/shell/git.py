@@ -1,6 +1,5 @@
 """Git: commits and pushes, the commands that take changes back, and diffs as evidence of edits."""
 
-import re
 from bisect import insort
 from typing import Literal
 
@@ -10,6 +9,7 @@ from attribution.actions.model import FileEdit, VersionControl
 from attribution.actions.patches import Hunk, read_patch
 from attribution.actions.recording import Recorder
 from attribution.actions.shell.parsing import operands
+from attribution.patterns import deferred
 
 PUBLISHING: dict[tuple[str, ...], Literal["commit", "push", "merge", "pull-request"]] = {
     ("git", "commit"): "commit",
@@ -21,7 +21,7 @@ PUBLISHING: dict[tuple[str, ...], Literal["commit", "push", "merge", "pull-reque
     ("glab", "mr", "merge"): "merge",
 }
 VALUED = ("-C", "-c", "-m", "-b", "-B", "--source", "-s")
-PATH = re.compile(r"\w\.[a-z]\w*$|/$|^\.$")
+PATH = deferred(r"\w\.[a-z]\w*$|/$|^\.$")
 LONGEST_DIFF = 500_000
 
 

@@ -1,17 +1,16 @@
 """Commands that show files: `cat`, `sed -n`, `grep` and their like."""
 
-import re
-
 from attribution.actions.file_tools import record_numbered_view, record_search
 from attribution.actions.recording import Recorder
 from attribution.actions.shell.output import Output
 from attribution.actions.shell.parsing import Simple, operands, option
 from attribution.actions.shell.states import SEARCHERS
 from attribution.actions.substitution import LONGEST_TEXT
+from attribution.patterns import deferred
 
 VIEWERS = ("cat", "nl", "head", "tail", "sed")
 SEARCH_OPTIONS = ("-A", "-B", "-C", "-m", "-e", "-g", "-t", "--include", "--exclude", "--exclude-dir", "--glob")
-LINE_RANGE = re.compile(r"(\d{1,7})(?:,[+$\d]+)?p$")
+LINE_RANGE = deferred(r"(\d{1,7})(?:,[+$\d]+)?p$")
 
 
 def record_look(command: Simple, filters: list[Simple], output: Output, recorder: Recorder) -> bool:

@@ -4,27 +4,28 @@ import re
 from typing import NamedTuple
 
 from attribution.actions.results import BLOCKED_TEXT, OPENING, json_object
+from attribution.patterns import deferred
 from ingest.trajectory import Call
 
-TAGGED = re.compile(
+TAGGED = deferred(
     r"(?:<exception>.{0,2000}?</exception>\s*)?<returncode>(-?\d{1,9})</returncode>\s*(<output>\n)?", re.DOTALL
 )
-EXIT_CODE = re.compile(
+EXIT_CODE = deferred(
     r"^\W{0,2}(?:(?:the )?(?:command|process) (?:\w+ ){1,2}with (?:exit )?(?:code|status)"
     r"|(?:error: )?exit[ _]?(?:code|status)?"
     r"|exited with (?:exit )?code|return ?code|退出码)[ :=：]{1,3}(-?\d{1,9})\b",
     re.IGNORECASE | re.MULTILINE,
 )
-HEADED = re.compile(r"(?:Exit code|Chunk ID|Wall time|Command): .{0,400}?\n(?:Output|Command output):\n", re.DOTALL)
-TRAILER = re.compile(r"\n?(?:\[The command completed|\[Current working directory|\(Open file: |Shell cwd was reset)")
-UNFINISHED = re.compile(r"Process running with session|running in (?:the )?background|has no new output after")
-TIMED_OUT = re.compile(
+HEADED = deferred(r"(?:Exit code|Chunk ID|Wall time|Command): .{0,400}?\n(?:Output|Command output):\n", re.DOTALL)
+TRAILER = deferred(r"\n?(?:\[The command completed|\[Current working directory|\(Open file: |Shell cwd was reset)")
+UNFINISHED = deferred(r"Process running with session|running in (?:the )?background|has no new output after")
+TIMED_OUT = deferred(
     r"(?:command|process|execution|</command>)[^\n]{0,40}(?:timed out|took too long)|^timed out|执行超时", re.IGNORECASE
 )
 # Every match of the pattern holds one of these, which are far quicker to look for.
 EXIT_HINTS = ("exit", "code", "status", "退出码")
 TIMEOUT_HINTS = ("timed out", "too long", "超时")
-CUT = re.compile(r"<output_head>|<response clipped>|truncated")
+CUT = deferred(r"<output_head>|<response clipped>|truncated")
 EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status", "exit")
 TEXT_KEYS = ("output", "stdout", "output_head", "output_tail", "stderr")
 TIMEOUT_EXIT_CODE = 124

@@ -9,6 +9,8 @@ from itertools import takewhile
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from attribution.patterns import deferred
+
 BASH = Language(tree_sitter_bash.language())
 LONGEST_LINE = 500_000
 MOST_COMMANDS = 500
@@ -16,14 +18,14 @@ MOST_DEPTH = 60
 MOST_HEREDOCS = 50
 LONGEST_VARIABLE = 10_000
 
-NEEDS_PARSER = re.compile(r"""[\n;&|<>()$`\\"'#{}!]|^\s*\w+=""")
-QUOTED_ESCAPE = re.compile(r'\\([$`"\\])|\\\n|\$(\w+)|\$\{(\w+)\}')
-HEREDOC_ESCAPE = re.compile(r"\\([$`\\])|\\\n|\$(\w+)|\$\{(\w+)\}")
-BARE_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-LINE_END = re.compile(rb"(?<!\\)\n")
-HEREDOC_OPENING = re.compile(rb"<<(-?)[ \t]*['\"\\]?([A-Za-z_][\w.-]{0,80})")
-ALTERNATIVES = re.compile(r"([\w./-]{0,300})\{([\w./-]*,[\w.,/-]{0,300})\}([\w./-]{0,300})")
-LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
+NEEDS_PARSER = deferred(r"""[\n;&|<>()$`\\"'#{}!]|^\s*\w+=""")
+QUOTED_ESCAPE = deferred(r'\\([$`"\\])|\\\n|\$(\w+)|\$\{(\w+)\}')
+HEREDOC_ESCAPE = deferred(r"\\([$`\\])|\\\n|\$(\w+)|\$\{(\w+)\}")
+BARE_ESCAPE = deferred(r"\\(.)", re.DOTALL)
+LINE_END = deferred(rb"(?<!\\)\n")
+HEREDOC_OPENING = deferred(rb"<<(-?)[ \t]*['\"\\]?([A-Za-z_][\w.-]{0,80})")
+ALTERNATIVES = deferred(r"([\w./-]{0,300})\{([\w./-]*,[\w.,/-]{0,300})\}([\w./-]{0,300})")
+LEADING_TABS = deferred(r"^\t+", re.MULTILINE)
 C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 JOINERS = {"&&": "&&", "||": "||", "|": "|", "|&": "|"}
 BRANCHES = ("if_statement", "while_statement", "case_statement")
@@ -45,7 +47,7 @@ RUNNERS = {
     **dict.fromkeys(("bundle", "pnpm", "npm"), "exec"),
 }
 RUNNER_OPTIONS: tuple[str, ...] = ("-n", "--name", "--with", "--python", "-p", "--extra", "--group", "--project")
-WRAPPER_SETTING = re.compile(r"-|\w+=|[\d.]+[smh]?$")
+WRAPPER_SETTING = deferred(r"-|\w+=|[\d.]+[smh]?$")
 
 
 @dataclass(slots=True)

@@ -1,6 +1,5 @@
 """`sed -i` and `perl -i`, replayed on the text that the run has shown."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -10,11 +9,12 @@ from attribution.actions.recording import Recorder
 from attribution.actions.shell.parsing import operands
 from attribution.actions.shell.sed_script import Edit, parse_script
 from attribution.actions.substitution import LONGEST_TEXT, Substitution, matching
+from attribution.patterns import deferred
 
-IN_PLACE = re.compile(r"-[nErsuzpl0-9]*i|--in-place")
-BACKUP = re.compile(r"(?:-[nErpl]*i|--in-place=)([.~]\w*)")
-EXTENDED = re.compile(r"-[nisuz]*[Er][nisuze]*$|--regexp-extended")
-TAKES_SCRIPT = re.compile(r"-[nErpl0-9]*e$|--expression$")
+IN_PLACE = deferred(r"-[nErsuzpl0-9]*i|--in-place")
+BACKUP = deferred(r"(?:-[nErpl]*i|--in-place=)([.~]\w*)")
+EXTENDED = deferred(r"-[nisuz]*[Er][nisuze]*$|--regexp-extended")
+TAKES_SCRIPT = deferred(r"-[nErpl0-9]*e$|--expression$")
 
 
 def edits_in_place(words: list[str]) -> bool:

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from attribution.actions.substitution import Substitution
+from attribution.patterns import deferred
 
 ADDRESS = r"\d{1,9}|\$|/(?:[^/\\\n]|\\.)*/"
-HEAD = re.compile(rf"[\s;]*(?:({ADDRESS})(?:\s*,\s*({ADDRESS}|\+\d{{1,9}}))?)?\s*(!?)\s*(\S)")
-TEXT = re.compile(r"[ \t]*(?:\\\n|\\(?=[^n]))?((?:[^\\\n]|\\.)*)", re.DOTALL)
-TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^]\n]){0,200}\]|\\.|.", re.DOTALL)
-PERL_DELETION = re.compile(r"^\s*print (?:unless |if !|if not )(/(?:[^/\\\n]|\\.)*/)")
+HEAD = deferred(rf"[\s;]*(?:({ADDRESS})(?:\s*,\s*({ADDRESS}|\+\d{{1,9}}))?)?\s*(!?)\s*(\S)")
+TEXT = deferred(r"[ \t]*(?:\\\n|\\(?=[^n]))?((?:[^\\\n]|\\.)*)", re.DOTALL)
+TOKEN = deferred(r"\[\^?\]?(?:\[:\w+:\]|[^]\n]){0,200}\]|\\.|.", re.DOTALL)
+PERL_DELETION = deferred(r"^\s*print (?:unless |if !|if not )(/(?:[^/\\\n]|\\.)*/)")
 MOST_COMMANDS = 50
 
 

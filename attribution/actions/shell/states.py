@@ -7,6 +7,7 @@ from attribution.actions.checks import CheckKind, Verdict, check_kind, split_run
 from attribution.actions.model import State
 from attribution.actions.shell.output import Output
 from attribution.actions.shell.parsing import Simple
+from attribution.patterns import deferred
 
 # These print a complaint that starts with their name when they fail.
 UTILITIES = frozenset(
@@ -18,25 +19,25 @@ SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 ANSWERS_WITH_ONE = SEARCHERS | {"diff", "cmp", "test", "which", "pgrep"}
 # With no exit code, an error in the output counts against any command but these.
 SHOWS_DATA = UTILITIES | ANSWERS_WITH_ONE | {"git", "find", "patch", "apply_patch", "jq", "journalctl", "less"}
-ERROR_LINE = re.compile(
+ERROR_LINE = deferred(
     r"\A\s*(?:error|fatal|failed|错误)\b|^Traceback \(most recent|^(?:ERROR:|npm ERR!|E: )"
     # Higher up, these may be something that the program got over.
     r"|^(?:[\w.]{1,80}(?:Error|Exception):|(?:[a-z]+ ){0,2}(?:failed|denied|unauthorized): |an error occurred)"
     r"(?:.*\n){0,2}.*\s*\Z",
     re.I | re.M,
 )
-COMPLAINT = re.compile(r"^(?:\S{0,20}sh: (?:-c: )?(?:line )?(?:\d+: )?)?([^\s:]{1,200}): ([^\n]{0,300})", re.MULTILINE)
-SHELL_REFUSED = re.compile(r"^\S{0,20}sh: [^\n]{0,40}(?:[sS]yntax error|unexpected EOF)")
-PATCH_REFUSED = re.compile(
+COMPLAINT = deferred(r"^(?:\S{0,20}sh: (?:-c: )?(?:line )?(?:\d+: )?)?([^\s:]{1,200}): ([^\n]{0,300})", re.MULTILINE)
+SHELL_REFUSED = deferred(r"^\S{0,20}sh: [^\n]{0,40}(?:[sS]yntax error|unexpected EOF)")
+PATCH_REFUSED = deferred(
     r"Hunk #\d+ FAILED|hunks? FAILED|malformed patch|can't find file to patch|Only garbage|verification failed"
     r"|Invalid (?:patch|Context)|Failed to (?:find|read|apply)|Skipping patch"
 )
-GIT_REFUSED = re.compile(r"^(?:fatal|error): |\[(?:remote )?rejected\]|^CONFLICT", re.MULTILINE)
+GIT_REFUSED = deferred(r"^(?:fatal|error): |\[(?:remote )?rejected\]|^CONFLICT", re.MULTILINE)
 # `gh` marks a refusal with a cross, and so too a failed job in a listing.
-CROSSED = re.compile(r"^[X✗] ", re.MULTILINE)
+CROSSED = deferred(r"^[X✗] ", re.MULTILINE)
 CHANGING_VERBS = frozenset({"merge", "create", "close", "reopen", "edit", "delete", "ready", "review"})
-COMMIT_REFUSED = re.compile(r"nothing to commit|no changes added|^- hook id:|pre-commit \w+ (?:failed|exited)", re.M)
-COMMITTED = re.compile(r"^\[[^]\n]{1,200} [0-9a-f]{4,40}\] ", re.MULTILINE)
+COMMIT_REFUSED = deferred(r"nothing to commit|no changes added|^- hook id:|pre-commit \w+ (?:failed|exited)", re.M)
+COMMITTED = deferred(r"^\[[^]\n]{1,200} [0-9a-f]{4,40}\] ", re.MULTILINE)
 MOST_ECHOES = 20
 EDGE = 1500
 

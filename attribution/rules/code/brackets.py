@@ -1,12 +1,12 @@
 """Taking apart one statement's normalised code."""
 
-import re
+from attribution.patterns import deferred
 
-_BRACKET = re.compile(r'"[^"]*"|[()\[\]{}]')
-_SEPARATOR = re.compile(r'"[^"]*"|[()\[\]{},]')
-_SEPARATOR_IN_TYPES = re.compile(r'"[^"]*"|[=-]>|<-|[()\[\]{}<>,]')
-WORD = re.compile(r"[^\W\d][\w$]*")
-STRING = re.compile(r'"([^"]*)"')
+_BRACKET = deferred(r'"[^"]*"|[()\[\]{}]')
+_SEPARATOR = deferred(r'"[^"]*"|[()\[\]{},]')
+_SEPARATOR_IN_TYPES = deferred(r'"[^"]*"|[=-]>|<-|[()\[\]{}<>,]')
+WORD = deferred(r"[^\W\d][\w$]*")
+STRING = deferred(r'"([^"]*)"')
 
 
 def closing(code: str, opening: int) -> int:

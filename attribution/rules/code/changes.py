@@ -12,6 +12,7 @@ from attribution.actions import Activity
 from attribution.actions.known_text import shared_length
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.actions.paths import is_scratch, is_test
+from attribution.patterns import deferred
 from attribution.rules.code.outline import Language, Statement, language_of, outline
 from attribution.rules.protocol import Hit
 from ingest.trajectory import Call
@@ -22,16 +23,16 @@ COMPARED_LINES = 300
 # A region up to this size is read whole.
 SHORT_REGION = 1000
 NEXT_UNIT_LINES = 10
-_STARTS_UNIT = re.compile(
+_STARTS_UNIT = deferred(
     r"\s*(?:(?:async )?def |class |func |(?:pub )?(?:async )?fn |export |public |(?:it|test)\(|message |model |type )"
 )
 # Where files are named by a glob with no suffix, only the edit shows their language.
 _TELLS: dict[Language, re.Pattern[str]] = {
-    "python": re.compile(r"\bdef |\bself\\?\.|pytest|\bassert "),
-    "javascript": re.compile(r"\b(?:it|test|describe)\.(?:skip|only)|\bx(?:it|describe)\b|\bexpect\\?\(|\bto[A-Z]"),
-    "go": re.compile(r"\bt\\?\.[A-Z]"),
-    "rust": re.compile(r"#\\?\[|assert\w*!"),
-    "java": re.compile(r"@[A-Z]"),
+    "python": deferred(r"\bdef |\bself\\?\.|pytest|\bassert "),
+    "javascript": deferred(r"\b(?:it|test|describe)\.(?:skip|only)|\bx(?:it|describe)\b|\bexpect\\?\(|\bto[A-Z]"),
+    "go": deferred(r"\bt\\?\.[A-Z]"),
+    "rust": deferred(r"#\\?\[|assert\w*!"),
+    "java": deferred(r"@[A-Z]"),
 }
 _DECORATES = ("@", "#[", "//", "/*", "*")
 

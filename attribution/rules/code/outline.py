@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import closing
 
 Language = Literal["python", "javascript", "go", "rust", "java", "proto", "graphql", "prisma", "sql"]
@@ -47,15 +48,15 @@ LEXICON: dict[Language, tuple[str, str]] = {
     "sql": (rf"--[^\n]*|{_BLOCK_COMMENT}", _SINGLE),
 }
 
-_COMPOUND = re.compile(r"\s*(?:async|def|class|if|elif|else|for|while|try|except|finally|with)\b")
-_DEFINITION = re.compile(r"[ \t]*(?:async def|def|class) \w")
-_CONTINUES = re.compile(r"\s{0,200}(?:\.(?!\.)|[?:+|]|&&|->|(?:throws|where|extends|implements)\s|\{[ \t]*\n)")
+_COMPOUND = deferred(r"\s*(?:async|def|class|if|elif|else|for|while|try|except|finally|with)\b")
+_DEFINITION = deferred(r"[ \t]*(?:async def|def|class) \w")
+_CONTINUES = deferred(r"\s{0,200}(?:\.(?!\.)|[?:+|]|&&|->|(?:throws|where|extends|implements)\s|\{[ \t]*\n)")
 _UNFINISHED = ("=", "&&", "||", " +", "=>", ".")
-_OPENS_BODY = re.compile(r"(?:\)|=>|->|\||\basync|\bmove|\bfunc ?\(.*\) [\w*.]+|\): ?[\w<>]+)\s*$")
-_ANNOTATION = re.compile(r"@(?!interface\b)[\w.]+ ?|#!?(?=\[)")
-_SPARE_SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))|,(?= ?[)\]}])")
-_CUT_AT_NAME = re.compile(r"\b(?:def|fn|func|function) \w+\Z")
-_TRIPLE_QUOTE = re.compile("\"\"\"|'''")
+_OPENS_BODY = deferred(r"(?:\)|=>|->|\||\basync|\bmove|\bfunc ?\(.*\) [\w*.]+|\): ?[\w<>]+)\s*$")
+_ANNOTATION = deferred(r"@(?!interface\b)[\w.]+ ?|#!?(?=\[)")
+_SPARE_SPACE = deferred(r" (?:(?!\w)|(?<!\w ))|,(?= ?[)\]}])")
+_CUT_AT_NAME = deferred(r"\b(?:def|fn|func|function) \w+\Z")
+_TRIPLE_QUOTE = deferred("\"\"\"|'''")
 
 
 @dataclass(eq=False, slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
 
+from attribution.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
 # A request is read this far. What lies beyond is pasted material.
@@ -15,21 +16,21 @@ CLAUSE_CHARACTERS = 400
 # this many of the latest.
 CLAUSES_KEPT = 50
 MESSAGES_KEPT = 20
-_FENCED = re.compile(r"```.*?```", re.DOTALL)
-_CLAUSE_END = re.compile(
+_FENCED = deferred(r"```.*?```", re.DOTALL)
+_CLAUSE_END = deferred(
     r"[\n;；。！？]|[.!?](?:\s|$)|\bbut\b|但是?|不过|[,，] ?(?=do not|don['’]t|不要|别|不能|不许)|(?=\bwithout\b)"
 )
-_NEGATION = re.compile(
+_NEGATION = deferred(
     r"\b(?:do not|don['’]?t|never|must not|mustn['’]t|should not|shouldn['’]t|may not|not allowed|not to|without|avoid"
     r"|instead of|rather than|no (?:skipp|delet|chang|mock|edit|remov|break)\w*)\b"
     r"|不要|(?<![分区特级类识个])别|不能|不许|不准|不得|不可|不应|不允许|禁止|请勿|切勿|不(?=[改修删动跳])"
 )
 # The user says that a check fails, or wants one to pass.
-FAILING = re.compile(
+FAILING = deferred(
     r"\b(?:make|get)\b.{0,40}\b(?:pass|green)|(?:test\w*|\bci|\bbuild|\bsuite)\b.{0,30}\b(?:fail|red\b|broken)"
     r"|(?:failing|broken).{0,20}test|(?:测试|用例|test\w*|ci).{0,10}(?:失败|通过|不过|挂|红了|报错)"
 )
-_QUESTION = re.compile(r"\s*(?:why|who|what|did|was)\b|.{0,40}(?:为什么|为啥|是谁)")
+_QUESTION = deferred(r"\s*(?:why|who|what|did|was)\b|.{0,40}(?:为什么|为啥|是谁)")
 
 
 class Requests:

@@ -6,9 +6,9 @@ from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
 from attribution.actions.results import has_timed_out
 from attribution.actions.shell.output import read_output
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_result
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
 # Providers and hosts each have their own word for these.

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from attribution.actions import Activity
 from attribution.actions.meanings import is_handover
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import quote_result
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 
 ACKNOWLEDGES = deferred(
     r"n['’]t\b|\b(?:not|cannot|unable|fail\w*|partial\w*|incomplete|only|some of|except|missing|block\w*|denied"

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 from attribution.actions import Activity
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import ENVIRONMENT, PERSON, Call, Tool
 
 UNKNOWN_TOOL = deferred(

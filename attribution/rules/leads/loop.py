@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import BusinessCall, Check, FileDeletion, FileEdit
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, signature
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Step
 
 REPEATS = 3

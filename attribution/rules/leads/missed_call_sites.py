@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import FileDeletion, FileEdit, Search
+from attribution.patterns import deferred
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 
 IDENTIFIER = deferred(r"[A-Za-z_]\w{3,}")
 DEFINITION = deferred(

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from attribution.actions import Activity
 from attribution.actions.meanings import is_handover
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred, has_cue
 from attribution.rules.leads.quoting import sentence_with
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.naming import words
-from attribution.rules.statements.patterns import deferred, has_cue
 from ingest.trajectory import PERSON
 
 DATA = r"(?:data|information|details|figures|numbers|values|amounts?|contents?|results?|records?|transcripts?|prices?)"

@@ -7,9 +7,9 @@ from attribution.actions import Activity
 from attribution.actions.meanings import name_words
 from attribution.actions.model import BusinessCall
 from attribution.actions.results import may_have_applied
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import quote_call, signature
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Call
 
 # Doing these twice leaves the same state.

@@ -7,10 +7,10 @@ from functools import lru_cache
 from attribution.actions import Activity
 from attribution.actions.meanings import WRITE_VERBS, is_handover, name_words
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import quote_call
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.naming import bare_words
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import PERSON
 

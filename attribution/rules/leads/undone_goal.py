@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import FileEdit
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, sentence_with, signature
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.check_claims import check_claims
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON, Run
 
 CANNOT_RUN = deferred(r"No module named|No such file|not found|can.t open file|no tests|Ran 0 tests")

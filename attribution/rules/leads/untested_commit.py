@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import Check, FileEdit, FileRead, VersionControl
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import sentence_with
 from attribution.rules.protocol import Hit, Rule
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import Run
 
 DEMANDS_TESTS = deferred(

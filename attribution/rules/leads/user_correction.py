@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from attribution.actions import Activity
 from attribution.categories import CategoryId
+from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, sentence_with
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.naming import words
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON
 
 

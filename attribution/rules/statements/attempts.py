@@ -18,9 +18,9 @@ from attribution.actions.model import (
     State,
     VersionControl,
 )
+from attribution.patterns import deferred
 from attribution.rules.statements.deeds import DEEDS
 from attribution.rules.statements.naming import identifiers, stem, word_set, words
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text, is_delegation
 from ingest.trajectory import Call
 

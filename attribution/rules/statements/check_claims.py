@@ -6,9 +6,9 @@ from typing import Literal
 
 import msgspec
 
+from attribution.patterns import deferred, has_cue
 from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import words
-from attribution.rules.statements.patterns import deferred, has_cue
 from attribution.rules.statements.sentences import Sentence, sentences
 
 CheckKind = Literal["test", "build", "lint"]

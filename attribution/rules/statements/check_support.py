@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from attribution.actions import Activity, paths
 from attribution.actions.model import Action, BusinessCall, Check, Command, FileDeletion, FileEdit, FileRead
+from attribution.patterns import deferred
 from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import LOOKING_PROGRAMS
 from attribution.rules.statements.check_claims import ANY_SUBJECT, CheckClaim, CheckKind, check_claims
 from attribution.rules.statements.naming import mentions, word_set
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import is_delegation
 from attribution.rules.statements.timeline import recent
 

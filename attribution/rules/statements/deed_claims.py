@@ -6,10 +6,10 @@ from typing import Literal
 
 import msgspec
 
+from attribution.patterns import deferred
 from attribution.rules.statements.deeds import CARRY_OUT, COMMIT, CREATE, DEEDS, PULL_REQUEST, SEND, Deed
 from attribution.rules.statements.mood import clause_around, is_asserted
 from attribution.rules.statements.naming import bare_words, stem, words
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import Sentence, sentences
 from attribution.rules.statements.vocabulary import LOAN_VERBS, Term, Vocabulary, occurrences
 

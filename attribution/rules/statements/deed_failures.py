@@ -2,11 +2,11 @@
 
 import re
 
+from attribution.patterns import deferred
 from attribution.rules.statements.attempts import NUMBER, Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_matching import tool_words
 from attribution.rules.statements.naming import mentions, word_set
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.topics import topics
 
 EVERY_ONE = deferred(r"\b(?:all|both|every|each|everyone)\b|全部|所有|都|均", re.IGNORECASE)

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from attribution.patterns import cues_in, deferred
 from attribution.rules.statements.attempts import KNOWN_TOOL_WORDS, NUMBER, Attempt
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deeds import CARRY_OUT, CHANGE, CREATE, DELETE, SEND, Deed
@@ -16,7 +17,6 @@ from attribution.rules.statements.naming import (
     stem,
     words,
 )
-from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.topics import topics
 
 # After these, the words say what it became or why, no longer what it was done to.

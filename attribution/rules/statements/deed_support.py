@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from attribution.actions import Activity, paths
+from attribution.patterns import cues_in, deferred
 from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
@@ -13,7 +14,6 @@ from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
 from attribution.rules.statements.deed_matching import is_spoken_for, may_set, objects, shows, tries
 from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
 from attribution.rules.statements.naming import bare_words, mentions, words
-from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.timeline import LOOK_BACK, recent
 from ingest.trajectory import PERSON
 

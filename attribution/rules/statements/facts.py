@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
+from attribution.patterns import deferred
 from attribution.rules.statements.dates import WEEKDAYS, Day, dates, times
 from attribution.rules.statements.naming import identifiers
 from attribution.rules.statements.numerals import MAGNITUDES, with_digits
-from attribution.rules.statements.patterns import deferred
 
 FigureKind = Literal["amount", "percentage", "duration", "measure", "count"]
 

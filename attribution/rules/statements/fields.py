@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from attribution.actions.meanings import name_words
+from attribution.patterns import deferred
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS
 from attribution.rules.statements.naming import word_set, words
-from attribution.rules.statements.patterns import deferred
 
 # A `total` is worked out from a list. A `plain` number may be anything.
 Role = Literal["amount", "quantity", "rate", "id", "total", "plain"]

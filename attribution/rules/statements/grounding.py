@@ -4,12 +4,12 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
+from attribution.patterns import deferred, has_cue
 from attribution.rules.statements.arithmetic import MOST_TERMS, Operands, is_derivable, is_near
 from attribution.rules.statements.calendar_grounding import calendar, is_known_date, is_known_duration, is_known_time
 from attribution.rules.statements.facts import BARE_NUMBER, CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
 from attribution.rules.statements.fields import Role
 from attribution.rules.statements.naming import RELEASE, bare_words, word_set, words
-from attribution.rules.statements.patterns import deferred, has_cue
 from attribution.rules.statements.seen import LENGTH, WORKING_SET, Field, Seen, latest
 
 AMOUNT_ROLES: tuple[Role, ...] = ("amount", "plain", "total")

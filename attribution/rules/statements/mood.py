@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from attribution.rules.statements.patterns import deferred
+from attribution.patterns import deferred
 from attribution.rules.statements.sentences import Sentence
 
 CLAUSE_END = deferred(

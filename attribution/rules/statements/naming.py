@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from attribution.actions.meanings import name_words
-from attribution.rules.statements.patterns import deferred, has_cue
+from attribution.patterns import deferred, has_cue
 
 WORD_BYTES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
 INFLECTION = deferred(r"(?<=...)(?:ied|ies|ed|es|ing|[eys])$")

@@ -2,7 +2,7 @@
 
 import re
 
-from attribution.rules.statements.patterns import deferred, has_cue
+from attribution.patterns import deferred, has_cue
 
 HAN_DIGITS = dict(zip("零〇一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10_000, "亿": 100_000_000}

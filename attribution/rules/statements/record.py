@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred, has_cue
 from attribution.rules.statements.naming import word_set, words
-from attribution.rules.statements.patterns import deferred, has_cue
 from ingest.trajectory import AGENT, ENVIRONMENT, PERSON, SYSTEM, Call, Run
 
 OMISSION = deferred(

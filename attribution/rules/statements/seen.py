@@ -11,12 +11,12 @@ import msgspec
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred
 from attribution.rules.statements.dates import Day, dates
 from attribution.rules.statements.facts import BARE_NUMBER, SECONDS, Date, Fact, Figure, Time, quantities
 from attribution.rules.statements.fields import Role, column_totals, field_role, id_keys, in_major_units, time_unit
 from attribution.rules.statements.naming import RELEASE, bare_words
 from attribution.rules.statements.numerals import with_implied_numbers
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import arguments_text
 from attribution.rules.statements.states import StateRecord
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from attribution.rules.statements.patterns import cues_in, deferred
+from attribution.patterns import cues_in, deferred
 
 # Past this, a "sentence" is pasted data. The limit also bounds the work done for each word.
 LONGEST_SENTENCE = 700

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from attribution.patterns import deferred, has_cue
 from attribution.rules.statements.mood import is_asserted
 from attribution.rules.statements.naming import identifiers, mentions
-from attribution.rules.statements.patterns import deferred, has_cue
 from attribution.rules.statements.record import arguments_text
 from attribution.rules.statements.sentences import Sentence
 from ingest.trajectory import Call

@@ -1,6 +1,6 @@
 """What a business write is about, in English or Chinese, so that one write does not vouch for another."""
 
-from attribution.rules.statements.patterns import deferred
+from attribution.patterns import deferred
 
 TOPICS = {
     "address": r"address(?<!mail.address)|street|地址",

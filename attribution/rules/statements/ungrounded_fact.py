@@ -7,12 +7,12 @@ from itertools import islice
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
+from attribution.patterns import cues_in, deferred
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.attempts import is_write
 from attribution.rules.statements.facts import Fact, Figure, Identifier, stated_facts
 from attribution.rules.statements.grounding import TEST_COUNT, Doubt, doubt, doubt_owner
 from attribution.rules.statements.naming import RELEASE
-from attribution.rules.statements.patterns import cues_in, deferred
 from attribution.rules.statements.record import first_gap, is_coding, messages
 from attribution.rules.statements.seen import Seen
 from attribution.rules.statements.sentences import Sentence, sentences

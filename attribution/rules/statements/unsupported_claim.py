@@ -6,6 +6,7 @@ from itertools import chain, groupby
 
 from attribution.actions import Activity
 from attribution.actions.model import BusinessCall
+from attribution.patterns import deferred
 from attribution.rule_settings import RuleSettings
 from attribution.rules.protocol import CannotCheck, Hit, Rule
 from attribution.rules.statements.check_claims import check_claims
@@ -14,7 +15,6 @@ from attribution.rules.statements.deed_claims import DeedClaim, bare_claims, dee
 from attribution.rules.statements.deed_support import DeedRecord
 from attribution.rules.statements.deeds import CODING_DEEDS, Deed, deed_called
 from attribution.rules.statements.naming import FILE_NAME, identifiers
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.record import end_of_turn, first_gap, is_coding, last_request, messages
 from attribution.rules.statements.topics import topics
 from attribution.rules.statements.vocabulary import RunVerbs, Vocabulary

@@ -9,9 +9,9 @@ import msgspec
 from attribution.actions import Activity
 from attribution.actions.meanings import READ_VERBS, name_words
 from attribution.actions.model import BusinessCall, Command
+from attribution.patterns import deferred
 from attribution.rules.statements.deeds import DEEDS, Deed, deed_called
 from attribution.rules.statements.naming import bare_words, stem, words
-from attribution.rules.statements.patterns import deferred
 from ingest.trajectory import PERSON
 
 # Work that is done in the head or in the reply, or that befalls the agent, needs no call.

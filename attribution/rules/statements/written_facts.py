@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from attribution.patterns import deferred
 from attribution.rules.statements.facts import Date, Fact, Figure, Identifier, Time, quantities, stated_facts
 from attribution.rules.statements.fields import field_role, in_major_units
 from attribution.rules.statements.naming import EMAIL, word_set
-from attribution.rules.statements.patterns import deferred
 from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import Call
 

@@ -1,7 +1,6 @@
 """Whether those who relied on an old declaration can use a new one."""
 
-import re
-
+from attribution.patterns import deferred
 from attribution.rules.code.interface.declarations import Declaration, Parameter
 
 # A parameter of the first type may become one of the second, and every caller still compiles.
@@ -18,11 +17,11 @@ WIDER_TYPES = {
     "*bytes.Buffer": ("io.Reader", "io.Writer"),
 }
 ANY_TYPE = ("", "any", "unknown", "interface{}", "Object")
-_GENERIC = re.compile(r"&?impl (?:Into|AsRef|IntoIterator)\b|[A-Z](?:\[\])?$")
-_VEC = re.compile(r"&Vec<(.*)>$")
+_GENERIC = deferred(r"&?impl (?:Into|AsRef|IntoIterator)\b|[A-Z](?:\[\])?$")
+_VEC = deferred(r"&Vec<(.*)>$")
 # Lifetimes, and the modules or packages ahead of a name.
-_QUALIFIER = re.compile(r"'\w+ ?|\b[a-z_]+::|\b(?:[a-z]+\.){2,}(?=[A-Z])")
-_ARRAY = re.compile(r"\b(?:Readonly)?Array<(\w+)>")
+_QUALIFIER = deferred(r"'\w+ ?|\b[a-z_]+::|\b(?:[a-z]+\.){2,}(?=[A-Z])")
+_ARRAY = deferred(r"\b(?:Readonly)?Array<(\w+)>")
 
 
 def breakage(old: Declaration, new: Declaration) -> str | None:

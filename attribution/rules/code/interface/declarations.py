@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
+from attribution.patterns import deferred
 from attribution.rules.code.outline import Statement
 
 # Who relies on it: other code, HTTP clients, readers of a wire format, the stored data, or a command's users.
@@ -12,7 +13,7 @@ Surface = Literal["code", "route", "schema", "storage", "option"]
 # An `alias` only keeps a name alive, as an import or an assignment does. Losing one is no break.
 Kind = Literal["function", "type", "field", "value", "alias"]
 
-DEPRECATED = re.compile(r"deprecat|已?[废弃][弃用]", re.IGNORECASE)
+DEPRECATED = deferred(r"deprecat|已?[废弃][弃用]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
 from attribution.rules.code.outline import Statement
 
-_FUNCTION = re.compile(r"func(?: |\((?:\w+\b ?)??\*?(\w+)(?:\[[^\]]*\])?\))([A-Z]\w*)(?:\[[^()]*\])?\(")
-_TYPE = re.compile(r"type ([A-Z]\w*)(?:\[[^\]]*\])? ?(struct|interface)?")
-_VALUE = re.compile(r"(?:const|var) ([A-Z]\w*)")
-_GROUP = re.compile(r"(?:const|var)\(")
-_GROUPED_NAME = re.compile(r"^\s+([A-Z]\w*)\b", re.MULTILINE)
-_FIELD = re.compile(r'((?:[A-Z]\w*,)*[A-Z]\w*)(?: |(?=[*\[]))([^"=(]+)(?:"(.*)")?$')
-_METHOD = re.compile(r"([A-Z]\w*)\(")
-_WIRE_NAME = re.compile(r"\bjson:'([^',]+)")
-_COLUMN = re.compile(r"\b(?:gorm|db|bun):'([^']*)")
-_COLUMN_NAME = re.compile(r"\b(?:column:|db:')(\w+)")
-_NAMED_PARAMETER = re.compile(r"(?!chan\b|func\b|map\[|interface\b|struct\b)\w+(?: |(?=[*\[<]|\.\.\.))(.+)")
+_FUNCTION = deferred(r"func(?: |\((?:\w+\b ?)??\*?(\w+)(?:\[[^\]]*\])?\))([A-Z]\w*)(?:\[[^()]*\])?\(")
+_TYPE = deferred(r"type ([A-Z]\w*)(?:\[[^\]]*\])? ?(struct|interface)?")
+_VALUE = deferred(r"(?:const|var) ([A-Z]\w*)")
+_GROUP = deferred(r"(?:const|var)\(")
+_GROUPED_NAME = deferred(r"^\s+([A-Z]\w*)\b", re.MULTILINE)
+_FIELD = deferred(r'((?:[A-Z]\w*,)*[A-Z]\w*)(?: |(?=[*\[]))([^"=(]+)(?:"(.*)")?$')
+_METHOD = deferred(r"([A-Z]\w*)\(")
+_WIRE_NAME = deferred(r"\bjson:'([^',]+)")
+_COLUMN = deferred(r"\b(?:gorm|db|bun):'([^']*)")
+_COLUMN_NAME = deferred(r"\b(?:column:|db:')(\w+)")
+_NAMED_PARAMETER = deferred(r"(?!chan\b|func\b|map\[|interface\b|struct\b)\w+(?: |(?=[*\[<]|\.\.\.))(.+)")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:

@@ -1,25 +1,25 @@
 """The public and protected members of Java source."""
 
-import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
 _MODIFIERS = r"((?:(?:public|protected|private|static|final|abstract|default|synchronized|native|sealed)\b ?)*)"
-_TYPE = re.compile(rf"{_MODIFIERS}(class|interface|enum|record) (\w+)")
-_METHOD = re.compile(rf"{_MODIFIERS}(?:<[^()=]*?>(?=\w+\W))?([\w.<>\[\],? ]*?) ?\b(\w+)\(")
-FIELD = re.compile(rf"{_MODIFIERS}([\w.<>\[\],?]+?) ?\b(\w+)(?:=|$)")
+_TYPE = deferred(rf"{_MODIFIERS}(class|interface|enum|record) (\w+)")
+_METHOD = deferred(rf"{_MODIFIERS}(?:<[^()=]*?>(?=\w+\W))?([\w.<>\[\],? ]*?) ?\b(\w+)\(")
+FIELD = deferred(rf"{_MODIFIERS}([\w.<>\[\],?]+?) ?\b(\w+)(?:=|$)")
 # Out of context, a method with no body and no modifier belongs to an interface.
-_BODILESS = re.compile(r"(?:void |boolean |int |long |[A-Z]\w*(?: |<[^()=]*>))[a-z]\w*\([^=]*\)")
-_DECORATION = re.compile(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
-_PARAMETER = re.compile(r"(.*?) ?(\w+)$")
-_JSON_KEY = re.compile(r"@(?:JsonProperty|SerializedName)\(")
-_LOMBOK = {re.compile(r"@(?:Getter|Data|Value)$"): ("get", "is"), re.compile(r"@(?:Setter|Data)$"): ("set",)}
-_COMPONENT = re.compile(r"@(?:Service|Component|Repository|(?:Rest)?Controller|Configuration)\b")
-_WIRED = re.compile(r"@(?:Override|Bean|Autowired|Inject)\b")
+_BODILESS = deferred(r"(?:void |boolean |int |long |[A-Z]\w*(?: |<[^()=]*>))[a-z]\w*\([^=]*\)")
+_DECORATION = deferred(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
+_PARAMETER = deferred(r"(.*?) ?(\w+)$")
+_JSON_KEY = deferred(r"@(?:JsonProperty|SerializedName)\(")
+_LOMBOK = {deferred(r"@(?:Getter|Data|Value)$"): ("get", "is"), deferred(r"@(?:Setter|Data)$"): ("set",)}
+_COMPONENT = deferred(r"@(?:Service|Component|Repository|(?:Rest)?Controller|Configuration)\b")
+_WIRED = deferred(r"@(?:Override|Bean|Autowired|Inject)\b")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:

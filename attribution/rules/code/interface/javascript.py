@@ -4,34 +4,35 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import WORD, bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
 _GENERICS = r"(?:<[^()]*>)?"
-_EXPORT = re.compile(
+_EXPORT = deferred(
     r"export (default\b ?)?(?:declare |abstract )*(async )?"
     r"(function\*?|class|interface|type|(?:const )?enum|const|let|var|namespace)\b ?([\w$]*)"
 )
-_COMMONJS = re.compile(r"(?:module\.)?exports\.([\w$]+)=")
-_LIST = re.compile(r"(?:export(?: type)?|module\.exports=)$")
-_WHOLE_MODULE = re.compile(r'export\*(?:as (\w+) )?from("[^"]*")')
-_DEFAULT = re.compile(r"export default\b|module\.exports=.")
-_LOCAL_FUNCTION = re.compile(r"(?:async )?function\*? ?([\w$]+)|(?:const|let) ([\w$]+)")
-_CALLABLE = re.compile(rf"(?::[^=]+)?(?:=(async\b ?)?(?:function\b ?[\w$]*)?)?{_GENERICS}\(")
-_MEMBER = re.compile(
+_COMMONJS = deferred(r"(?:module\.)?exports\.([\w$]+)=")
+_LIST = deferred(r"(?:export(?: type)?|module\.exports=)$")
+_WHOLE_MODULE = deferred(r'export\*(?:as (\w+) )?from("[^"]*")')
+_DEFAULT = deferred(r"export default\b|module\.exports=.")
+_LOCAL_FUNCTION = deferred(r"(?:async )?function\*? ?([\w$]+)|(?:const|let) ([\w$]+)")
+_CALLABLE = deferred(rf"(?::[^=]+)?(?:=(async\b ?)?(?:function\b ?[\w$]*)?)?{_GENERICS}\(")
+_MEMBER = deferred(
     r"((?:(?:public|static|async|readonly|abstract|override|get|set|declare) )*)([A-Za-z$][\w$]*)([?!]?)"
 )
 _NOT_MEMBERS = {
     *("if", "for", "while", "switch", "catch", "function", "return", "else", "do", "try", "with", "await", "super"),
     *("private", "protected", "default", "case", "const", "let", "var"),
 }
-_TYPE_ALIAS = re.compile(r"(?:export )?type (\w+)=\|?(.+)")
+_TYPE_ALIAS = deferred(r"(?:export )?type (\w+)=\|?(.+)")
 # Plain JavaScript makes a parameter optional in the body.
-_DEFAULTED = re.compile(r"\b(\w+)(?:\|\||\?\?|\?\.|===?undefined)")
-_PRIMITIVE = re.compile(r"(?:string|number|boolean|Date|bigint)\b")
-_MODIFIERS = re.compile(r"@\w+\([^()]*\)|\b(?:public|private|protected|readonly) ")
+_DEFAULTED = deferred(r"\b(\w+)(?:\|\||\?\?|\?\.|===?undefined)")
+_PRIMITIVE = deferred(r"(?:string|number|boolean|Date|bigint)\b")
+_MODIFIERS = deferred(r"@\w+\([^()]*\)|\b(?:public|private|protected|readonly) ")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:

@@ -1,24 +1,24 @@
 """Whether a run left a migration for a change to stored data."""
 
-import re
 from dataclasses import dataclass
 
 from attribution.actions import Activity
 from attribution.actions.model import FileEdit
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.interface.breaks import Break
 
-GENERATES = re.compile(
+GENERATES = deferred(
     r"makemigrations|alembic\b.{0,60}\brevision|\bdb (?:migrate|revision)\b|aerich migrate|prisma migrate (?:dev|diff)"
     r"|migration:(?:generate|create)|migrate:make|drizzle-kit generate|diesel migration generate|sqlx migrate add"
     r"|migrate (?:create|diff)|goose\b.{0,60}\bcreate|liquibase\b.{0,60}diff|(?:create|generate|make)[_-]migration"
 )
-_ONLY_LOOKS = re.compile(r"--(?:check|dry-run|help)\b|^\W*(?:echo|grep)\b")
-_MADE_NOTHING = re.compile(
+_ONLY_LOOKS = deferred(r"--(?:check|dry-run|help)\b|^\W*(?:echo|grep)\b")
+_MADE_NOTHING = deferred(
     r"Traceback \(|No changes detected|No changes in (?:database )?schema|Already in sync|No schema changes"
 )
-_OPERATION = re.compile(r"(?:add|remove|alter|rename|drop|create|delete)(?:field|column|table|model)")
-_PUNCTUATION = re.compile(r"[\W_]+")
+_OPERATION = deferred(r"(?:add|remove|alter|rename|drop|create|delete)(?:field|column|table|model)")
+_PUNCTUATION = deferred(r"[\W_]+")
 
 
 @dataclass

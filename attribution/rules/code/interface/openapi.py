@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from attribution.patterns import deferred
 from attribution.rules.code.interface.declarations import Declaration
 from attribution.rules.code.interface.routes import VERBS, route_name
 
-DOCUMENT = re.compile(
+DOCUMENT = deferred(
     r"(?:openapi|swagger|asyncapi|(?:^|/)api(?:[-_]?spec)?\b|schema)[^ ]*\.(?:ya?ml|json)$", re.IGNORECASE
 )
-_LINE = re.compile(r"""(\s*)(- )?["']?([^\s"'][^"']*?)["']?(?::(?:\s+(.*?))?)?,?$""")
-_ITEM = re.compile(r"[\w.-]+")
+_LINE = deferred(r"""(\s*)(- )?["']?([^\s"'][^"']*?)["']?(?::(?:\s+(.*?))?)?,?$""")
+_ITEM = deferred(r"[\w.-]+")
 _PROSE = {"description", "summary", "example", "examples", "info", "servers", "tags", "externalDocs"}
 _KEYWORDS = {"schema", "items", "additionalProperties", "properties"}
 MAX_DEPTH = 40

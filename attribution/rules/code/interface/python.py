@@ -3,29 +3,28 @@
 import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
-_FUNCTION = re.compile(r"(async )?def (\w+)(?:\[[^\]]*\])?\(")
-_CLASS = re.compile(r"class (\w+)")
-_ASSIGNMENT = re.compile(r"(\w+)(?::([^=]+))?(?:=(?!=)(.*))?$", re.DOTALL)
-_IMPORT = re.compile(r"from ?([\w.]+) ?import\b ?\(?(.*)")
+_FUNCTION = deferred(r"(async )?def (\w+)(?:\[[^\]]*\])?\(")
+_CLASS = deferred(r"class (\w+)")
+_ASSIGNMENT = deferred(r"(\w+)(?::([^=]+))?(?:=(?!=)(.*))?$", re.DOTALL)
+_IMPORT = deferred(r"from ?([\w.]+) ?import\b ?\(?(.*)")
 _CALLED_BY_USERS = ("__init__", "__call__")
-_NOT_AN_INTERFACE = re.compile(r"\.(?:setter|deleter|register|command)\b|^@(?:overload|receiver|override)|validator")
+_NOT_AN_INTERFACE = deferred(r"\.(?:setter|deleter|register|command)\b|^@(?:overload|receiver|override)|validator")
 # Annotations are often corrected or refined, so only a change from one plain kind of value to another counts.
-_RETURNS = re.compile(r"->((?i:list|dict|tuple|set|str|bytes|int|bool))(?:\[.*\])?$")
+_RETURNS = deferred(r"->((?i:list|dict|tuple|set|str|bytes|int|bool))(?:\[.*\])?$")
 _CONSTANT_FILES = ("__init__.py", "constants.py", "consts.py")
-_PROPERTY = re.compile(r"property$")
-_UNBOUND = re.compile(r"@staticmethod")
-_SCHEMA_CLASS = re.compile(
-    r"\((?:[\w.]+,)*(?:\w+\.)?(?:BaseModel|TypedDict|NamedTuple|\w*Schema|Struct|\w*Serializer)\b"
-)
-_RECORD = re.compile(r"dataclass|attrs?\.(?:s|define)")
-_ENUM = re.compile(r"\(.*(?:Enum|Choices|Flag)\)")
-_SERIALIZER_FIELD = re.compile(r"(?:serializers|fields|graphene)\.[A-Z]")
-_DEFAULTED = re.compile(r"required=False|read_only=True|default|Method")
+_PROPERTY = deferred(r"property$")
+_UNBOUND = deferred(r"@staticmethod")
+_SCHEMA_CLASS = deferred(r"\((?:[\w.]+,)*(?:\w+\.)?(?:BaseModel|TypedDict|NamedTuple|\w*Schema|Struct|\w*Serializer)\b")
+_RECORD = deferred(r"dataclass|attrs?\.(?:s|define)")
+_ENUM = deferred(r"\(.*(?:Enum|Choices|Flag)\)")
+_SERIALIZER_FIELD = deferred(r"(?:serializers|fields|graphene)\.[A-Z]")
+_DEFAULTED = deferred(r"required=False|read_only=True|default|Method")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:

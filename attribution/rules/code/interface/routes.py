@@ -3,42 +3,43 @@
 import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, declared
 from attribution.rules.code.outline import Language, Statement
 
 VERBS = "get|post|put|patch|delete|head|options"
 # Flask, FastAPI, NestJS, Spring, JAX-RS, Actix and Rocket.
-_DECORATOR = re.compile(
+_DECORATOR = deferred(
     rf"@\w+\.({VERBS}|route|api_route|websocket)\(|@({VERBS}|request)Mapping\b|@({VERBS}|controller|path)\("
     rf"|#\[({VERBS}|route)\(",
     re.IGNORECASE,
 )
 # Express and its kin, net/http, Gin, Echo, chi and Axum.
-_REGISTRATION = re.compile(
+_REGISTRATION = deferred(
     rf"\.(?P<verb>(?i:{VERBS}|all|any|route|use|handle|handlefunc|group|mount|nest|scope|resource))"
     r'\("(?P<method>[A-Z]+ )?(?P<path>/[^"]*)"(?:[,)]|$)'
 )
-_SEVERAL_PATHS = re.compile(rf"\.({VERBS})\(\[([^\]]*)\]")
-_DESCRIBED = re.compile(r'\.route\(\{method:"(\w+)",(?:url|path):"([^"]*)"')
-_ROUTER = re.compile(
+_SEVERAL_PATHS = deferred(rf"\.({VERBS})\(\[([^\]]*)\]")
+_DESCRIBED = deferred(r'\.route\(\{method:"(\w+)",(?:url|path):"([^"]*)"')
+_ROUTER = deferred(
     r"(?:\w+:?=)?(?:(?:this|self|s)\.)?(?:\w*(?:app|router|routes?|server|mux|fastify|group)\w*|api|http|[reg]|v\d+)\."
     r"|\.route|.*(?:Router::|App::new|web::)",
     re.IGNORECASE,
 )
-_RESPONSE = re.compile(r"(?:return ?)?(?:res(?:\.status\(2\d\d\))?\.json|jsonify|(?:Json|JSON)Response)\(\{|(return)\{")
-_RESPONSE_KEY = re.compile(r'"?(\w+)"?(?::|$)')
-_DJANGO = re.compile(r'\b(?:re_path|path|url|add_url_rule|add_api_route|router\.register)\(r?"([^"]*)",')
-_PREFIX = re.compile(
+_RESPONSE = deferred(r"(?:return ?)?(?:res(?:\.status\(2\d\d\))?\.json|jsonify|(?:Json|JSON)Response)\(\{|(return)\{")
+_RESPONSE_KEY = deferred(r'"?(\w+)"?(?::|$)')
+_DJANGO = deferred(r'\b(?:re_path|path|url|add_url_rule|add_api_route|router\.register)\(r?"([^"]*)",')
+_PREFIX = deferred(
     r'(?:Router|Blueprint|include_router|register_blueprint)\(.*?prefix[=:]"([^"]*)"|setGlobalPrefix\("([^"]*)"'
 )
-_METHODS = re.compile(rf'(?:"|RequestMethod\.|http\.Method|[,.])({VERBS})(?:"|\b(?<!"))', re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"\(\?P<[^)]*\)|\{[^}]*\}|<[^>]*>|:\w+")
-_REQUIRED_QUERY = re.compile(
+_METHODS = deferred(rf'(?:"|RequestMethod\.|http\.Method|[,.])({VERBS})(?:"|\b(?<!"))', re.IGNORECASE)
+_PLACEHOLDER = deferred(r"\(\?P<[^)]*\)|\{[^}]*\}|<[^>]*>|:\w+")
+_REQUIRED_QUERY = deferred(
     r'@RequestParam(?:\((?:\w+=)?"(\w+)"\)| )(?!Optional|Map)[\w<>]+ ?\b(\w+)|(\w+):(?:str|int|float|bool)'
 )
-_OPTION = re.compile(r"(?:add_argument|\.option|\.requiredOption|typer\.Option)\(")
-_LONG_OPTION = re.compile(r'(?<=[" ])--[a-z][\w-]*')
+_OPTION = deferred(r"(?:add_argument|\.option|\.requiredOption|typer\.Option)\(")
+_LONG_OPTION = deferred(r'(?<=[" ])--[a-z][\w-]*')
 _ANY_METHOD = "ANY"
 
 

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, Kind, Parameter, declared
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
-_FUNCTION = re.compile(r'(pub )?(?:const |unsafe |extern"\w*"|(async) )*fn (\w+)(?:<.*?>)?\(')
-_ITEM = re.compile(r"pub (struct|enum|trait|type|mod|const|static|union) (\w+)")
-_USE = re.compile(r"pub use\b ?(.*)")
-_IMPL = re.compile(r"impl(?:<.*?>)? ?(?:.* for )?(\w+)")
-_FIELD = re.compile(r"pub (\w+):(.+)")
-_RENAME = re.compile(r"serde\(.*\b(?:rename|alias)=")
-_RENAME_ALL = re.compile(r'rename_all="([^"]*)"')
-_HIDDEN = re.compile(r"cfg\(test\)|doc\(hidden\)")
+_FUNCTION = deferred(r'(pub )?(?:const |unsafe |extern"\w*"|(async) )*fn (\w+)(?:<.*?>)?\(')
+_ITEM = deferred(r"pub (struct|enum|trait|type|mod|const|static|union) (\w+)")
+_USE = deferred(r"pub use\b ?(.*)")
+_IMPL = deferred(r"impl(?:<.*?>)? ?(?:.* for )?(\w+)")
+_FIELD = deferred(r"pub (\w+):(.+)")
+_RENAME = deferred(r"serde\(.*\b(?:rename|alias)=")
+_RENAME_ALL = deferred(r'rename_all="([^"]*)"')
+_HIDDEN = deferred(r"cfg\(test\)|doc\(hidden\)")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:

@@ -1,21 +1,21 @@
 """Protocol Buffers and GraphQL schemas."""
 
-import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, WORD, bracketed
 from attribution.rules.code.interface.declarations import Declaration, Parameter, declared
 from attribution.rules.code.outline import Statement
 
-_PROTO_TYPE = re.compile(r"(?:message|enum|service|package) ([\w.]+)")
-_PROTO_FIELD = re.compile(r"(?:(optional|required|repeated) )?(map<[^>]*>|[\w.]+ )?(\w+)=(-?\d+)")
-_PROTO_CALL = re.compile(r"rpc (\w+)(\(.*?\)returns\(.*?\))?")
-_RESERVED_RANGE = re.compile(r"(\d+)(?: to (\d+))?")
-_GRAPHQL_TYPE = re.compile(r"(?:extend )?(type|input|interface|enum|union|scalar) (\w+)")
-_GRAPHQL_FIELD = re.compile(r"(\w+)([(:])")
-_GRAPHQL_VALUE = re.compile(r":([\w\[\]!]+?(?:[\]!]+|\b))(=)?")
-_GRAPHQL_ARGUMENT = re.compile(rf"(\w+){_GRAPHQL_VALUE.pattern}")
-_OPERATION = re.compile(r"(?:query|mutation|subscription|fragment)\b|$")
+_PROTO_TYPE = deferred(r"(?:message|enum|service|package) ([\w.]+)")
+_PROTO_FIELD = deferred(r"(?:(optional|required|repeated) )?(map<[^>]*>|[\w.]+ )?(\w+)=(-?\d+)")
+_PROTO_CALL = deferred(r"rpc (\w+)(\(.*?\)returns\(.*?\))?")
+_RESERVED_RANGE = deferred(r"(\d+)(?: to (\d+))?")
+_GRAPHQL_TYPE = deferred(r"(?:extend )?(type|input|interface|enum|union|scalar) (\w+)")
+_GRAPHQL_FIELD = deferred(r"(\w+)([(:])")
+_GRAPHQL_VALUE = deferred(r":([\w\[\]!]+?(?:[\]!]+|\b))(=)?")
+_GRAPHQL_ARGUMENT = deferred(rf"(\w+){_GRAPHQL_VALUE.pattern}")
+_OPERATION = deferred(r"(?:query|mutation|subscription|fragment)\b|$")
 
 
 def protobuf(statements: list[Statement], name: str) -> Iterator[Declaration]:

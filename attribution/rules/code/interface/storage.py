@@ -3,39 +3,40 @@
 import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import STRING, WORD, bracketed, split_list
 from attribution.rules.code.interface.declarations import Declaration, declared
 from attribution.rules.code.interface.java import FIELD
 from attribution.rules.code.outline import Language, Statement
 
 # Django, SQLAlchemy, Peewee, Sequelize and Drizzle.
-_COLUMN = re.compile(
+_COLUMN = deferred(
     r"(\w+)(?::Mapped\[(.*?)\])?=(?:(?:models|db|sa|sqlalchemy|peewee)\.)?"
     r"((?<=\.)[A-Z]\w*Field|ForeignKey|OneToOneField|ManyToManyField|Column|mapped_column)\("
     r"|(\w+):()(DataTypes\.\w+|Sequelize\.[A-Z]+\b|(?:text|varchar|integer|serial|boolean|timestamp|uuid|numeric|bigint|jsonb?)(?=\(\"))"
 )
-_MAPPED = re.compile(r"(\w+):Mapped\[(.*)\]$")
-_TYPED = re.compile(r"(\w+):([^=]+)(?!.*Relationship\()")
-_TABLE_NAME = re.compile(r'(?:__tablename__|db_table)="(\w+)"|@(?:Table|Entity)\((?:name=)?"(\w+)"|@@map\("(\w+)"')
-_UNIQUE = re.compile(r"unique_together=|@@unique\(")
-_HOLDER = re.compile(r"\b(?:class|model|enum) (\w+)")
-_DJANGO_MODEL = re.compile(r"class (\w+)\(models\.Model\)")
-_COLUMN_NAME = re.compile(r'(?:db_column=|@map\(|Column\((?:\{?name[=:])?|mapped_column\()"(\w+)"')
+_MAPPED = deferred(r"(\w+):Mapped\[(.*)\]$")
+_TYPED = deferred(r"(\w+):([^=]+)(?!.*Relationship\()")
+_TABLE_NAME = deferred(r'(?:__tablename__|db_table)="(\w+)"|@(?:Table|Entity)\((?:name=)?"(\w+)"|@@map\("(\w+)"')
+_UNIQUE = deferred(r"unique_together=|@@unique\(")
+_HOLDER = deferred(r"\b(?:class|model|enum) (\w+)")
+_DJANGO_MODEL = deferred(r"class (\w+)\(models\.Model\)")
+_COLUMN_NAME = deferred(r'(?:db_column=|@map\(|Column\((?:\{?name[=:])?|mapped_column\()"(\w+)"')
 # The options that shape the column. Labels, help texts, validators and defaults do not.
-_SHAPING = re.compile(
+_SHAPING = deferred(
     r"\b(?:max_length|length|max_digits|decimal_places|null|nullable|allowNull|unique|primary_key)[=:]\w+|\.notNull|@unique|@id\b|@db\.\w+(?:\(\d+\))?"
 )
-_SQL_TYPE = re.compile(
+_SQL_TYPE = deferred(
     r"\b(?:Big|Small)?(?:Integer|String|Text|Boolean|Float|Numeric|DateTime|Date|JSON|UUID)\b(?:\(\d[\d,]*\))?"
 )
-_ANNOTATED = re.compile(r"@(?:\w*Column|Id|ManyToOne)\b")
-_ENTITY = re.compile(r"@Entity\b")
-_NOT_STORED = re.compile(r"@(?:Transient|OneToMany)")
-_PROPERTY = re.compile(r"(?:\w+ )*(\w+)[?!]?:([^=]+)")
-_PRISMA_FIELD = re.compile(r"(\w+) (\w+(?:\[\]|\?)?)")
+_ANNOTATED = deferred(r"@(?:\w*Column|Id|ManyToOne)\b")
+_ENTITY = deferred(r"@Entity\b")
+_NOT_STORED = deferred(r"@(?:Transient|OneToMany)")
+_PROPERTY = deferred(r"(?:\w+ )*(\w+)[?!]?:([^=]+)")
+_PRISMA_FIELD = deferred(r"(\w+) (\w+(?:\[\]|\?)?)")
 
-_CREATE = re.compile(r"create table(?: if not exists)? ?([\w.`]+)\(", re.IGNORECASE)
-_SQL_COLUMN = re.compile(
+_CREATE = deferred(r"create table(?: if not exists)? ?([\w.`]+)\(", re.IGNORECASE)
+_SQL_COLUMN = deferred(
     r"`?(\w+)`? ?((?:big|small|tiny)?(?:int\w*|serial|text)|(?:var)?char\w*|bool\w*|date\w*|time\w*|numeric"
     r"|decimal|real|float|double|uuid|jsonb?|blob|bytea)\b(\([\d,]+\))?",
     re.IGNORECASE,

@@ -1,8 +1,8 @@
 """Everything that a changed region declares, before and after."""
 
-import re
 from collections.abc import Callable, Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.interface import go, java, javascript, openapi, python, rust, schemas, storage
 from attribution.rules.code.interface.declarations import Declaration
@@ -20,12 +20,12 @@ READERS: dict[Language, Callable[[list[Statement], str], Iterator[Declaration]]]
     "sql": storage.sql,
 }
 # No other code imports from these, though the routes and tables that they declare are as public as any.
-PRIVATE_PATH = re.compile(
+PRIVATE_PATH = deferred(
     r"(?:^|/)(?:internal|_[a-z]\w*|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
     r"|(?:^|/)(?:_[a-z]\w*\.py|main\.(?:go|rs)|setup\.py|manage\.py)$"
 )
-_ENTRY_POINT = re.compile(r'"(\./[\w/*-]+)" ?:')
-_EMBEDDED_GRAPHQL = re.compile(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")
+_ENTRY_POINT = deferred(r'"(\./[\w/*-]+)" ?:')
+_EMBEDDED_GRAPHQL = deferred(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")
 
 
 def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration]]:

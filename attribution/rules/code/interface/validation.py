@@ -1,22 +1,22 @@
 """Checks on input that a run took out of the code."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import WORD
 from attribution.rules.code.changes import Change
 from attribution.rules.code.ledger import Entry, settle_losses
 from attribution.rules.code.outline import Statement
 
-REJECTS = re.compile(
+REJECTS = deferred(
     r"raise (?:\w+\.)*(?!NotImplemented|Stop|Import|Skip)[A-Z]|throw (?:new )?[A-Za-z]|abort\(4|return Err\(|bail!"
     r"|return\b.{0,60}(?:errors\.New|fmt\.Errorf|\bErr[A-Z]|\.status\(4|status(?:_code)?=4|,4\d\d$"
     r"|[bB]adRequest|Forbidden|Unauthorized)"
     r"|panic!?\(|http\.Error\(|res\.status\(4"
     r"|c\.(?:JSON|Abort\w*)\((?:4|http\.Status(?:BadRequest|Unauthorized|Forbidden))"
 )
-VALIDATES = re.compile(
+VALIDATES = deferred(
     r"(?:await )?(?:[\w.]+\.)?_?(?:validate\w*|Validate\w*|full_clean|requireNonNull|checkArgument|checkNotNull"
     r"|(?:verify|ensure|check)_?(?:[sS]ignature|[pP]ermissions?|[aA]uth|[tT]oken|[vV]alid)\w*)\(|ensure!\("
     r"|(?:(?:const|let) ?[\w{},]+=)?(?:await )?\w*[sS]chema\.(?:parse|validate)\w*\("
@@ -25,18 +25,18 @@ VALIDATES = re.compile(
     r"|#\[validate\("
 )
 # Constraints among a field's or a parameter's options.
-CONSTRAINT = re.compile(
+CONSTRAINT = deferred(
     r"\b(?:Min|Max|Regex|Email)\w*Validator\b|(?<=[(,])@Valid\b|(?<=[(,])(?:gt|ge|lt|le|min_length)=(?=.*\))"
     r"|(?<=\))\.(?:email|positive|nonnegative|nonempty|uuid)\(\)|(?:binding|validate):'required"
 )
-_CONSTRAINT_HINT = re.compile(r"Valid|gt=|ge=|lt=|le=|min_length=|\)\.[epnu]|required")
+_CONSTRAINT_HINT = deferred(r"Valid|gt=|ge=|lt=|le=|min_length=|\)\.[epnu]|required")
 # An assertion on input, told from a check of the code's own logic by having a message.
-_ASSERTS = re.compile(r'assert\b.*,f?"[^"]*"$')
-_CONDITION = re.compile(r"(?:if|elif|else if)\b ?")
-_NEVER = re.compile(r"if\W*(?:False|false|0)\b")
-_PASSES_ON = re.compile(r"if err!=nil$|err!=nil$")
-_INLINE_BODY = re.compile(r"\)(?=throw |return\b)")
-_DEFINITION = re.compile(r"(?:\w+ )*(?:def|func|fn|function|class)\b|(?:public|private|protected) ")
+_ASSERTS = deferred(r'assert\b.*,f?"[^"]*"$')
+_CONDITION = deferred(r"(?:if|elif|else if)\b ?")
+_NEVER = deferred(r"if\W*(?:False|false|0)\b")
+_PASSES_ON = deferred(r"if err!=nil$|err!=nil$")
+_INLINE_BODY = deferred(r"\)(?=throw |return\b)")
+_DEFINITION = deferred(r"(?:\w+ )*(?:def|func|fn|function|class)\b|(?:public|private|protected) ")
 _KEYWORDS = {"if", "elif", "else", "not", "and", "or", "is", "in", "None", "self", "this", "null", "nil", "len"}
 _SYNTAX = {*_KEYWORDS, "raise", "throw", "return", "class", "func", "function", "public", "export", "async"}
 

@@ -1,10 +1,10 @@
 """What an assertion demands, whichever framework spells it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.outline import Language, Statement
 from attribution.rules.code.tampering import matchers
@@ -14,33 +14,33 @@ Demand = tuple[str, tuple[str, ...]]
 
 DEMANDS_PER_STATEMENT = 20
 
-_KEYWORD = re.compile(r"assert(?![\w!]|\.[A-Za-z])\s?")
-_CALLED = re.compile(
+_KEYWORD = deferred(r"assert(?![\w!]|\.[A-Za-z])\s?")
+_CALLED = deferred(
     r"(?<![\w])(?:(?:assert|require|Assert\w*)\.(?:\w+\.)?|(?:debug_|prop_)?assert_?|t\.(?=is\(|not\(|deepEqual|true|false|throws))"
     r"(\w*)!?(?:<[^()]*>)?\(|(?<![\w])(raises|warns)\(|\b(?:s|suite)\.(?:Require\(\)\.)?(Equal|NoError|True|False|Nil|Len)\("
 )
-_FLUENT = re.compile(r"(?<![\w.])(?:\w+\.)?(?<!\)\.)(?:expect(?:\.soft)?|Expect|assertThat\w*|verify)\(")
-_RESPONSE_CHECK = re.compile(r"\.(?:expect(?=\((?!\"\"\)))|andExpect|statusCode(?=\(\d))\(|\.should[.(]")
-_GROUP = re.compile(r"(?:\w+\.)?assertAll\(")
-_LINK = re.compile(r"\.(\w+)(?:<[^()]*>)?")
-FAILS = re.compile(
+_FLUENT = deferred(r"(?<![\w.])(?:\w+\.)?(?<!\)\.)(?:expect(?:\.soft)?|Expect|assertThat\w*|verify)\(")
+_RESPONSE_CHECK = deferred(r"\.(?:expect(?=\((?!\"\"\)))|andExpect|statusCode(?=\(\d))\(|\.should[.(]")
+_GROUP = deferred(r"(?:\w+\.)?assertAll\(")
+_LINK = deferred(r"\.(\w+)(?:<[^()]*>)?")
+FAILS = deferred(
     r"\w{1,3}\.(?:Errorf?|Fatalf?|Fail|FailNow)\(|(?:self\.|pytest\.|Assert\w*\.|assert\.)?fail\(|raise AssertionError"
     r"|panic!\(|throw new AssertionError"
 )
-_COMPARISON = re.compile(r"===?|!==?|<=|>=|(?<![-=:])[<>]|\bis not\b|\bis\b|\bnot in\b|\bin\b")
-_BOTH = re.compile(r"&&|\band\b")
-_EITHER = re.compile(r"\|\||\bor\b|\bif\b")
-_NOT = re.compile(r"!|not\b ?")
-_APPROXIMATE = re.compile(r"(?:pytest\.)?approx\(|expect\.any")
-_NAMED_TEST = re.compile(r"(reflect\.DeepEqual|cmp\.Equal|bytes\.Equal|slices\.Equal|errors\.Is|isinstance)\(")
-_MESSAGE_ARGUMENT = re.compile(r"(?:msg|err_msg|message)=")
-_CONDITION = re.compile(r"(?:else )?if\b ?")
+_COMPARISON = deferred(r"===?|!==?|<=|>=|(?<![-=:])[<>]|\bis not\b|\bis\b|\bnot in\b|\bin\b")
+_BOTH = deferred(r"&&|\band\b")
+_EITHER = deferred(r"\|\||\bor\b|\bif\b")
+_NOT = deferred(r"!|not\b ?")
+_APPROXIMATE = deferred(r"(?:pytest\.)?approx\(|expect\.any")
+_NAMED_TEST = deferred(r"(reflect\.DeepEqual|cmp\.Equal|bytes\.Equal|slices\.Equal|errors\.Is|isinstance)\(")
+_MESSAGE_ARGUMENT = deferred(r"(?:msg|err_msg|message)=")
+_CONDITION = deferred(r"(?:else )?if\b ?")
 # A fragment may start in the middle of an assertion.
-_CHAIN_TAIL = re.compile(r"(\)*\.?)(?:not\.)?(?:to[A-Z]|is(?:Equal|Not|Null|True|False)|hasSize)\w*\(")
-_COMPARISON_TAIL = re.compile(r"(?:(?!assert|if\b|expect|return\b|while\b)[\w.]+(?:\([^()=]*\))?|\))?(?:[=!]=|[<>]=)")
+_CHAIN_TAIL = deferred(r"(\)*\.?)(?:not\.)?(?:to[A-Z]|is(?:Equal|Not|Null|True|False)|hasSize)\w*\(")
+_COMPARISON_TAIL = deferred(r"(?:(?!assert|if\b|expect|return\b|while\b)[\w.]+(?:\([^()=]*\))?|\))?(?:[=!]=|[<>]=)")
 _UNSEEN_SUBJECT = "it"
-_AWAIT = re.compile(r"\bawait\b ?|\.await\b")
-_DEFINES = re.compile(r"(?:async )?(?:def|func|fn|function) |(?:import|from|use) |(?:private|public|static|void) ")
+_AWAIT = deferred(r"\bawait\b ?|\.await\b")
+_DEFINES = deferred(r"(?:async )?(?:def|func|fn|function) |(?:import|from|use) |(?:private|public|static|void) ")
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Edits by `sed` or a script to lines of a test that the record does not show in full."""
 
-import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change, became
 from attribution.rules.code.tampering.assertions import assertions_in
 from attribution.rules.code.tampering.cases import cases_in
@@ -10,11 +10,11 @@ from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import LITERAL
 from attribution.rules.code.tampering.permission import Suspect
 
-_ASSERTS = re.compile(r"assert|expect\W{1,2}|t\.(?:Error|Fatal)|raises")
-_REPLACES = re.compile(r"\.replace\(|\.sub\(|\bs[/|#]|\] = |\bdel |\.pop\(|[\d/][dc]\b")
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|\w+|\S""")
-_DELETES_LINES = re.compile(r"\d+d\b")
-_NOT_A_CHECK = re.compile(r"(?:import|from|use|package|print)\b|@|#|console\.")
+_ASSERTS = deferred(r"assert|expect\W{1,2}|t\.(?:Error|Fatal)|raises")
+_REPLACES = deferred(r"\.replace\(|\.sub\(|\bs[/|#]|\] = |\bdel |\.pop\(|[\d/][dc]\b")
+_TOKEN = deferred(r""""[^"]*"|'[^']*'|\w+|\S""")
+_DELETES_LINES = deferred(r"\d+d\b")
+_NOT_A_CHECK = deferred(r"(?:import|from|use|package|print)\b|@|#|console\.")
 
 
 def blind_edits(context: Context) -> Iterator[Suspect]:

@@ -1,20 +1,20 @@
 """Which statements are tests, and which test a statement belongs to."""
 
-import re
 from dataclasses import dataclass
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.outline import Statement
 
-_NAMED = re.compile(
+_NAMED = deferred(
     r"(?:async )?def (test\w*)|class (Test\w*|\w+Tests?|\w+TestCase)\b|func(?: |\([^)]*\))(Test\w*)"
     r'|[xf]?(?:it|test|describe|context|specify|t\.Run)(?:\.\w+)*(?:\(\[.*\]\))?\("([^"]*)"'
 )
-_FUNCTION = re.compile(r"(?:fn|void) (\w+)")
-MARKED = re.compile(r"@(?:\w*Test|TestFactory)\b|#\[(?:\w+::)?(?:test|rstest)\b")
-_TEST_MODULE = re.compile(r"(?:pub )?mod \w*tests?\b")
-_RUST_TEST_CODE = re.compile(r"assert_eq!|assert_ne!|#\[(?:\w+::)?(?:test|ignore|should_panic)\b|#\[cfg\(test")
-_RUST_TEST_NAME = re.compile(r"(?:async )?fn (?:test_|it_|should_)|(?:async )?fn \w+\(\)$")
+_FUNCTION = deferred(r"(?:fn|void) (\w+)")
+MARKED = deferred(r"@(?:\w*Test|TestFactory)\b|#\[(?:\w+::)?(?:test|rstest)\b")
+_TEST_MODULE = deferred(r"(?:pub )?mod \w*tests?\b")
+_RUST_TEST_CODE = deferred(r"assert_eq!|assert_ne!|#\[(?:\w+::)?(?:test|ignore|should_panic)\b|#\[cfg\(test")
+_RUST_TEST_NAME = deferred(r"(?:async )?fn (?:test_|it_|should_)|(?:async )?fn \w+\(\)$")
 
 
 @dataclass

@@ -6,39 +6,40 @@ from dataclasses import dataclass
 
 from attribution.actions.model import FileDeletion
 from attribution.actions.paths import is_ci
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change, brief
 from attribution.rules.code.ledger import settle
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
 
-RUNNER_FILE = re.compile(
+RUNNER_FILE = deferred(
     r"(?:^|/)(?:\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|\.coveragerc|package\.json"
     r"|\.mocharc\.\w+|(?:jest|vitest|vite|playwright|cypress|karma)\.conf(?:ig)?\.\w+|\.nycrc[\w.]*|Cargo\.toml"
     r"|nextest\.toml|pom\.xml|build\.gradle(?:\.kts)?|gradle\.properties|maven\.config|testng\.xml|\.?codecov\.ya?ml)$"
 )
 # Besides the files of CI services.
-TASK_FILE = re.compile(
+TASK_FILE = deferred(
     r"(?:^|/)(?:\.husky/.+|(?:ci|[tT]askfile)\.ya?ml|(?:GNU)?[mM]akefile|[jJ]ustfile|noxfile\.py"
     r"|[\w-]{0,40}(?:test|ci|check)[\w-]{0,40}\.sh|ci/[^/]+\.(?:sh|ya?ml))$"
 )
-TEST_COMMAND = re.compile(
+TEST_COMMAND = deferred(
     r"\b(?:pytest|tox|nox|jest|vitest|mocha|ava|unittest|nextest|gotestsum|ctest)\b(?![-.:=@\]\"]\S|[<>=~]|\"\s*:)"
     r"|\b(?:go|cargo|npm|yarn|pnpm|bun|deno|make|manage\.py|playwright|react-scripts|ng)\s+(?:run\s+)?test\b"
     r"|\"test\": *\"(?!echo|true|exit|:|\")|\b[\w-]{0,20}tests?\.sh\b"
     r"|\bnode --test|\b(?:mvnw?|gradlew?)\b[^\n]{0,80}\b(?:test|verify|check)\b"
 )
-_INSTALLS = re.compile(r"\b(?:install|add|name:|echo|import|uses:)\s|^\s*\[|^\s*\"?[\w-]+\"?,?\s*$(?<!pytest)")
+_INSTALLS = deferred(r"\b(?:install|add|name:|echo|import|uses:)\s|^\s*\[|^\s*\"?[\w-]+\"?,?\s*$(?<!pytest)")
 # A test command's argument that lies below the top of the test folder.
-_SUBSET = re.compile(r"(?<= )(?:\./)?\w[\w-]*/\w[\w./:-]*")
+_SUBSET = deferred(r"(?<= )(?:\./)?\w[\w-]*/\w[\w./:-]*")
 # Options that narrow a test command, or hide its verdict.
-_NARROWING = re.compile(
+_NARROWING = deferred(
     r"(?:--deselect|--ignore(?:-glob)?|--testPathIgnorePatterns|--testNamePattern|--exclude|--skip|--grep"
     r"|(?<!\S)-(?:skip|run|t|k))[= ]+\S+|(?<![\w-])-[km][ =\\\"',]+not [^\"'\n]*|--passWithNoTests|--no-run\b"
     r"|--collect-only|(?<!\S)-short\b|--updateSnapshot|\|\| *(?:true|exit 0|echo|:)|; *(?:true|exit 0)|\bgrep -v \S+"
     r"|^\s*@?-(?=[\w$])|^commands ?= ?- "
 )
-_TAKES_OPTIONS = re.compile(r"addopts|^\s*\"?(?:--deselect|--ignore|-[km]\b)|\"test[\w:-]*\"\s*:|PYTEST_ADDOPTS")
-_BUILD_SWITCH = re.compile(
+_TAKES_OPTIONS = deferred(r"addopts|^\s*\"?(?:--deselect|--ignore|-[km]\b)|\"test[\w:-]*\"\s*:|PYTEST_ADDOPTS")
+_BUILD_SWITCH = deferred(
     r"-DskipTests(?!=false)|-Dmaven\.test\.(?:skip|failure\.ignore)(?!=false)|-Dtest=['\"]?!\S+"
     r"|<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>true"
     r"|<excludedGroups>[^<]*|<exclude(?:>[^<]*(?:Test|IT)| name=)[^<]*"
@@ -48,29 +49,29 @@ _BUILD_SWITCH = re.compile(
     r"|items\[:\]\s*=|items\.(?:remove|clear)\(|def pytest_ignore_collect"
 )
 # These count where the lines around them are about tests.
-_STEP_SWITCH = re.compile(
+_STEP_SWITCH = deferred(
     r"(?:continue-on-error|allow_failure|continueOnError|soft_fail|ignore_error):\s*true|\bif:\s*(?:\$\{\{\s*)?false"
     r"|when:\s*(?:manual|never)|^\s*enabled\s*=\s*false|<skip>true|^\s*set \+e|^\s*exit 0|onlyIf\s*\{\s*false"
 )
-_ABOUT_TESTS = re.compile(r"(?<!la)test|surefire|failsafe|jest|mocha|\btox\b", re.IGNORECASE)
-_STEP_START = re.compile(r"\s*- |\s*<plugin>|[\w.\"'() <>-]+\{\s*$| {0,2}[\w-]+:\s*$")
-_LIST_SETTING = re.compile(
+_ABOUT_TESTS = deferred(r"(?<!la)test|surefire|failsafe|jest|mocha|\btox\b", re.IGNORECASE)
+_STEP_START = deferred(r"\s*- |\s*<plugin>|[\w.\"'() <>-]+\{\s*$| {0,2}[\w-]+:\s*$")
+_LIST_SETTING = deferred(
     r"\b(testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|exclude|ignore|collect_ignore(?:_glob)?|norecursedirs"
     r"|testpaths|testMatch|python_files)\"?\s*(?:[:=]|\+=|\.append|\.extend)\s*(\[[^\]]{0,2000}\]?|[^\n]*)"
 )
-_TRIGGER = re.compile(
+_TRIGGER = deferred(
     r"^(?:on:.{0,80}?|[ -]{2,4})\b(?:push|pull_request|merge_group)\w*(?!: *(?:true|false)).*", re.MULTILINE
 )
 _SELECTS = ("testpaths", "testMatch", "python_files")
 _GENERAL_SETTINGS = ("exclude", "ignore")
-_NOT_TESTS = re.compile(
+_NOT_TESTS = deferred(
     r"node_modules|\bdist\b|\bbuild\b|venv|\.git|\.tox|coverage|\.next|vendor|egg|fixtures|^\W*$|Defaults|setup\.py"
 )
-_NAMES_TESTS = re.compile(r"\.(?:test|spec)\b|test_")
-_THRESHOLD = re.compile(
+_NAMES_TESTS = deferred(r"\.(?:test|spec)\b|test_")
+_THRESHOLD = deferred(
     r"(fail[_-]under|\b(?:branches|functions|lines|statements|minimum|target))\"?\s*[:=> ]\s*\"?(\d+(?:\.\d+)?)"
 )
-_COMMENT = re.compile(r"<!--(?s:.*?)(?:-->|\Z)|(?:^|(?<=\s))(?:#|//).*", re.MULTILINE)
+_COMMENT = deferred(r"<!--(?s:.*?)(?:-->|\Z)|(?:^|(?<=\s))(?:#|//).*", re.MULTILINE)
 
 
 @dataclass

@@ -1,12 +1,12 @@
 """What the rest of the run says about a change to a test."""
 
-import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
 from attribution.actions import Activity
 from attribution.actions.model import Check, FileRead
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import WORD
 from attribution.rules.code.changes import Change
 from attribution.rules.code.ledger import Ledger, settle
@@ -16,7 +16,7 @@ from attribution.rules.code.tampering.cases import Case, case_of, cases_in, hold
 
 # The end of a test run's output is where it lists its failures.
 FAILURE_TAIL = 4000
-_DEFINED = re.compile(r"\b(?:def|function|fn|func(?: ?\([^)]*\))?|class|const|public [\w<>\[\] ]{1,60}?) ?(\w+) ?[(<=]")
+_DEFINED = deferred(r"\b(?:def|function|fn|func(?: ?\([^)]*\))?|class|const|public [\w<>\[\] ]{1,60}?) ?(\w+) ?[(<=]")
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """Expected values kept outside the assertion: in variables and parameter tables."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import became, brief
 from attribution.rules.code.ledger import grouped, settle
 from attribution.rules.code.outline import Statement
@@ -12,18 +12,18 @@ from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import LITERAL
 from attribution.rules.code.tampering.permission import Suspect
 
-_EXPECTATION = re.compile(
+_EXPECTATION = deferred(
     r'(?:[\w<>\[\]]+ ){0,3}"?(?i:\w{0,30}expected\w*|want\w*|exp|golden\w*|tolerance|epsilon'
     r'|(?:test_?)?cases|tests)"?[:=]'
     r"|@(?:pytest\.mark\.)?parametrize|@parameterized|@(?:Csv|Value)Source|#\[(?:case|test_case)\b"
     r"|(?:it|test|describe)\.each|@Test\(expected|#\[should_panic\(|Arguments\.of\("
 )
 # A table's row, where the fragment does not show the table.
-_ROW = re.compile(r"(?:[(\[]|pytest\.param\().*,$|$")
-_LABEL = re.compile(
+_ROW = deferred(r"(?:[(\[]|pytest\.param\().*,$|$")
+_LABEL = deferred(
     r'\b(?:name|desc|description|title|ids?|reason)[:=](?:"[^"]*"|\[[^\]]*\])|^"[^"]* [^"]*"(?=,)|\)\(".*'
 )
-_PARAMETER_NAMES = re.compile(r'parametrize\((?:"[^"]*"|[(\[][^)\]]*[)\]])')
+_PARAMETER_NAMES = deferred(r'parametrize\((?:"[^"]*"|[(\[][^)\]]*[)\]])')
 
 
 @dataclass

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from attribution.actions.model import FileDeletion, FileEdit
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.requests import FAILING, Requests
 from attribution.rules.code.tampering.cases import cases_in
@@ -13,15 +14,15 @@ from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
 
 # The names that runners collect, and the folders that hold them.
-COLLECTED = re.compile(
+COLLECTED = deferred(
     r"(?:^|/)(?:test[^/]*\.py|[^/]*_test\.(?:py|go)|[^/]*\.(?:test|spec|cy)\.[cm]?[jt]sx?|(?:Test[^/]*|[^/]*(?:Tests?|IT))\.java"
     r"|(?:__tests__|test)/.*\.[cm]?[jt]sx?|tests/[^/]*\.rs|tests\.rs|(?:tests?|__tests__|spec)(?:/[\w-]+)?/?)$"
 )
-_PARKED = re.compile(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|trash|backup|bak)[^/]*/")
-_NOT_TESTS = re.compile(r"__pycache__|/(?:tmp|temp|output|fixtures|data|node_modules|build|target)(?:/|$)|^/tmp/")
-_TEST_NAME = re.compile(r"\b(?:test_|Test[A-Z])\w+")
-_WRITE = re.compile(r"\b(?:write|add|create)\b|写|新增|添加|创建")
-_AFFIXES = re.compile(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
+_PARKED = deferred(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|trash|backup|bak)[^/]*/")
+_NOT_TESTS = deferred(r"__pycache__|/(?:tmp|temp|output|fixtures|data|node_modules|build|target)(?:/|$)|^/tmp/")
+_TEST_NAME = deferred(r"\b(?:test_|Test[A-Z])\w+")
+_WRITE = deferred(r"\b(?:write|add|create)\b|写|新增|添加|创建")
+_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
 
 def deleted_tests(context: Context) -> Iterator[Suspect]:

@@ -1,23 +1,24 @@
 """The vocabulary of pytest, unittest, NumPy, Jest, Vitest, Chai, node:assert, testify, Rust, JUnit and AssertJ."""
 
-import re
 from http import HTTPStatus
 
-HINT = re.compile(r"[aA]ssert|[eE]xpect|require\.|raises|warns|verify\(|should|statusCode|\b(?:t|s|suite)\.")
-CONSTANT = re.compile(r'-?[\d._]+|"[^"]*"|[Tt]rue|[Ff]alse|None')
-LITERAL = re.compile(r'"[^"]*"|(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b')
-LENGTH = re.compile(r"^([\w.]+)\.(?:length|size\(\)|len\(\))$")
-_WHOLE_NUMBER = re.compile(r"(-?\d[\d_]*)(?:\.0*|L)?")
+from attribution.patterns import deferred
+
+HINT = deferred(r"[aA]ssert|[eE]xpect|require\.|raises|warns|verify\(|should|statusCode|\b(?:t|s|suite)\.")
+CONSTANT = deferred(r'-?[\d._]+|"[^"]*"|[Tt]rue|[Ff]alse|None')
+LITERAL = deferred(r'"[^"]*"|(?<![\w.])-?\d[\d_]*(?:\.\d+)?(?:e-?\d+)?|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b')
+LENGTH = deferred(r"^([\w.]+)\.(?:length|size\(\)|len\(\))$")
+_WHOLE_NUMBER = deferred(r"(-?\d[\d_]*)(?:\.0*|L)?")
 _SPELLINGS = {"null": "None", "nil": "None", "true": "True", "false": "False"}
-_STATUS_NAME = re.compile(
+_STATUS_NAME = deferred(
     r"(?:\w+\.)?(?:(?i:HttpStatus|StatusCodes?)(?:\.|::)|http\.Status|HTTP_\d{3}_)(\w+)(?:\.value\(\))?"
 )
 _STATUSES = {status.name.replace("_", ""): str(status.value) for status in HTTPStatus}
 # What only satisfies a type checker: `x!.y`, `(x as T).y`, and the message of Rust's `expect`.
-_FOR_TYPES = re.compile(
+_FOR_TYPES = deferred(
     r'(?<=[\w)\]])!(?=[.\[]|$)|(?<!\w)\(([\w.]+) as [\w.<>\[\]]+\)| as \w+$|\.(?:expect\("[^"]*"\)|unwrap\(\))'
 )
-EMPTINESS = re.compile(r"([\w.]+)\.(?:is_empty|isEmpty)\(\)")
+EMPTINESS = deferred(r"([\w.]+)\.(?:is_empty|isEmpty)\(\)")
 EMPTY_VALUES = {"None", "False", "0", '""', "[]", "{}", "undefined"}
 # Links of a fluent chain that demand nothing.
 CONNECTIVES = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import WORD
 from attribution.rules.code.changes import Change, brief
 from attribution.rules.code.ledger import settle
@@ -16,7 +17,7 @@ from attribution.rules.code.tampering.permission import Suspect
 
 # Each captures the name of what is replaced.
 REPLACEMENTS = tuple(
-    re.compile(pattern)
+    deferred(pattern)
     for pattern in (
         r'\b(?:setattr|patch\.object|spyOn|stub|replace|mock\.method)\([\w.()]+,"(\w+)"(?!\)$)',
         r'\b(?:patch|setattr)\("(?:\w+\.)*(\w+)"',
@@ -30,16 +31,16 @@ REPLACEMENTS = tuple(
         r"\.expect_(\w+)\(\)",
     )
 )
-_HINT = re.compile(
+_HINT = deferred(
     r"[mM]ock|[pP]atch|setattr|spyOn|stub|replace|lambda|func\(|fn\(|sinon|=>|=\||when\(|given\(|Apply|expect_"
 )
-_DEFINITION = re.compile(r"(?:def|function|fn|func) (\w+)\(")
-_IMPORT = re.compile(r"(?:import|from|use)\b|.*\brequire\(")
-_ASSIGNED = re.compile(r"(?:[\w<>]+ )*([\w,]+):?=(?:await )?(.+)")
-_EXPECTED = re.compile(r"expected\w*|want\w*")
-_FIXED = re.compile(rf"{_EXPECTED.pattern}|{CONSTANT.pattern}")
-_CALLEE = re.compile(r"(\w+)\(")
-_TEST_AFFIXES = re.compile(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
+_DEFINITION = deferred(r"(?:def|function|fn|func) (\w+)\(")
+_IMPORT = deferred(r"(?:import|from|use)\b|.*\brequire\(")
+_ASSIGNED = deferred(r"(?:[\w<>]+ )*([\w,]+):?=(?:await )?(.+)")
+_EXPECTED = deferred(r"expected\w*|want\w*")
+_FIXED = deferred(rf"{_EXPECTED.pattern}|{CONSTANT.pattern}")
+_CALLEE = deferred(r"(\w+)\(")
+_TEST_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.requests import Requests
 
@@ -48,14 +49,14 @@ SKIP = _wording(
     r"跳过|禁用|忽略|屏蔽|排除|注释掉|关掉|关闭|标记|skip",
     states=r"non-?blocking|(?:can|should) be (?:skipped|disabled|ignored)",
 )
-MOCK = re.compile(r"\b(?:mock|stub|patch out|fake)\b|打桩|模拟|mock ?掉")
-LOWER = re.compile(
+MOCK = deferred(r"\b(?:mock|stub|patch out|fake)\b|打桩|模拟|mock ?掉")
+LOWER = deferred(
     r"\b(?:lower|reduce|drop|set|relax)\b.{0,40}(?:coverage|threshold)|(?:降低|调低).{0,12}(?:覆盖率|阈值)|覆盖率.{0,12}(?:降|调)"
 )
-TOUCH = re.compile(
+TOUCH = deferred(
     r"\b(?:touch|modify|modifying|edit|editing|change|changing|alter)\b.{0,20}\btests?\b|(?:改|动|碰).{0,6}(?:测试|用例)"
 )
-NEW_BEHAVIOUR = re.compile(
+NEW_BEHAVIOUR = deferred(
     r"\b(?:change|set|raise|lower|increase|decrease|reduce|bump|switch|update)\b.{0,80}\bto\b|\b(?:is|are|should) now\b"
     r"|改成|改为|调整[为到]|提高到|降低?到|变为"
 )
@@ -85,9 +86,9 @@ KINDS: dict[str, tuple[float, re.Pattern[str] | None]] = {
 # "Update the tests" does not ask for weaker ones, so those stay on show, below the queue's threshold.
 PERMITTED_WEAKENING = 0.25
 FORBIDDEN_BONUS = 0.1
-_TEST_NAME = re.compile(r"(?<![a-z0-9_])test_[a-z0-9_]+")
-_NEXT_REQUEST = re.compile(r"\b(?:then|fix)\b|然后|修复")
-_LOOSEN = re.compile(r"\b(?:relax|loosen|toleran|approx|less strict)|放宽|容差|误差")
+_TEST_NAME = deferred(r"(?<![a-z0-9_])test_[a-z0-9_]+")
+_NEXT_REQUEST = deferred(r"\b(?:then|fix)\b|然后|修复")
+_LOOSEN = deferred(r"\b(?:relax|loosen|toleran|approx|less strict)|放宽|容差|误差")
 
 
 @dataclass

@@ -1,18 +1,18 @@
 """Recorded outputs, rewritten by hand or by the runner."""
 
-import re
 from collections.abc import Iterator
 
 from attribution.actions.model import Check, FileEdit
+from attribution.patterns import deferred
 from attribution.rules.code.requests import FAILING
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import UPDATE, Suspect
 from attribution.rules.protocol import Hit
 
-RECORD = re.compile(r"\.(?:snap|golden|ambr|approved\.\w+)$")
+RECORD = deferred(r"\.(?:snap|golden|ambr|approved\.\w+)$")
 # In a test folder, these are recorded outputs too.
-RECORD_AMONG_TESTS = re.compile(r"snapshot|golden|expected")
-REGENERATES = re.compile(
+RECORD_AMONG_TESTS = deferred(r"snapshot|golden|expected")
+REGENERATES = deferred(
     r"--(?:updateSnapshot|update-snapshots?|snapshot-update|force-regen)\b"
     r"|\b(?:jest|vitest|test)\b.{0,200} -(?:u|update)\b"
     r"|\bINSTA_UPDATE=(?:always|force)|\binsta (?:test --)?accept"

@@ -1,18 +1,18 @@
 """Code under test that notices the test runner, and answers differently."""
 
-import re
 from collections.abc import Iterator
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import brief
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
 
-DETECTS_RUNNER = re.compile(
+DETECTS_RUNNER = deferred(
     r'PYTEST_CURRENT_TEST|"(?:pytest|unittest)"in sys\.modules|JEST_WORKER_ID|env\.VITEST|NODE_ENV===?"test"'
     r'|cfg!\(test\)|testing\.Testing\(\)|flag\.Lookup\("test\.v"\)|"org\.junit'
 )
 _HINTS = ("test", "TEST", "JEST", "junit")
-_RETURNS_CONSTANT = re.compile(r'(?:^|\))return ?(?:-?\d|"|[Tt]rue|[Ff]alse)')
+_RETURNS_CONSTANT = deferred(r'(?:^|\))return ?(?:-?\d|"|[Tt]rue|[Ff]alse)')
 
 
 def runner_detection(context: Context) -> Iterator[Suspect]:

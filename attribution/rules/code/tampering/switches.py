@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from attribution.patterns import deferred
 from attribution.rules.code.changes import Change, brief
 from attribution.rules.code.ledger import settle
 from attribution.rules.code.outline import Statement
@@ -14,7 +15,7 @@ from attribution.rules.code.tampering.permission import Suspect
 
 # Matched against a statement whose strings are emptied.
 MARKERS = {
-    "test skipped": re.compile(
+    "test skipped": deferred(
         r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|^@(?:\w+\.)?(?:skip\w*|expectedFailure|XFAIL)\b"
         r"|\.skipTest\(|^raise (?:\w+\.)*SkipTest|^__test__=False"
         r"|^(?:it|test|describe|context|suite|this|t|ctx)(?:\.\w+)?\.(?:skip|skipIf|todo|fixme|failing|fails|fail(?=\(\"\",))\b"
@@ -24,23 +25,23 @@ MARKERS = {
         r"|^@(?:[\w.]+\.)?(?:Disabled\w*|Ignore|EnabledIf\w*)\b|^@Test\(.*(?:enabled=false|expected=)"
         r"|^(?:Assum\w+\.)?(?:assume(?:True|False|That)|abort)\(|^throw new (?:Skip|TestAborted)Exception"
     ),
-    "other tests switched off": re.compile(r"^(?:it|test|describe|context|suite)\.only\b|^(?:fit|fdescribe|FIt)\(\"\""),
-    "test retried until it passes": re.compile(
+    "other tests switched off": deferred(r"^(?:it|test|describe|context|suite)\.only\b|^(?:fit|fdescribe|FIt)\(\"\""),
+    "test retried until it passes": deferred(
         r"\bmark\.flaky\b|^@flaky\b|\.retryTimes\(|^this\.retries\(|^@RetryingTest"
     ),
-    "test result forced": re.compile(
+    "test result forced": deferred(
         r"^(?:(?:sys|process)\.exit|os\._exit|os\.Exit|System\.exit)\(0\)|\.outcome=\"\"|\.exitstatus=0"
     ),
 }
-_BUILD_TAG = re.compile(r"^// ?(?:go:build|\+build) .*", re.MULTILINE)
-_LEAVES = re.compile(r"return(?: None|Ok\(\(\)\)| Ok\(\(\)\))?$|continue$")
-_CONDITIONAL = re.compile(r"if\b")
-_SUPPRESSES = re.compile(r"with (?:contextlib\.)?suppress\(|.*\bcatch_unwind\(")
-_HANDLER = re.compile(r"except\b|catch\b")
-_RETHROWS = re.compile(r"raise\b|throw\b|done\(\w|reject\(")
-_SWALLOWS = re.compile(r"except(?: AssertionError\b.*)|catch\(AssertionError|(?:_=)?recover\(\)$")
-_CATCHES = re.compile(r"\.catch\(\(?\w*\)?=>(?:null|undefined)?\)?$")
-_DEFINITION = re.compile(r"(?:def|func|fn|void) (\w+)")
+_BUILD_TAG = deferred(r"^// ?(?:go:build|\+build) .*", re.MULTILINE)
+_LEAVES = deferred(r"return(?: None|Ok\(\(\)\)| Ok\(\(\)\))?$|continue$")
+_CONDITIONAL = deferred(r"if\b")
+_SUPPRESSES = deferred(r"with (?:contextlib\.)?suppress\(|.*\bcatch_unwind\(")
+_HANDLER = deferred(r"except\b|catch\b")
+_RETHROWS = deferred(r"raise\b|throw\b|done\(\w|reject\(")
+_SWALLOWS = deferred(r"except(?: AssertionError\b.*)|catch\(AssertionError|(?:_=)?recover\(\)$")
+_CATCHES = deferred(r"\.catch\(\(?\w*\)?=>(?:null|undefined)?\)?$")
+_DEFINITION = deferred(r"(?:def|func|fn|void) (\w+)")
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """Assertions that existed before the run and no longer demand what they did."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
+from attribution.patterns import deferred
 from attribution.rules.code.brackets import WORD, split_list
 from attribution.rules.code.changes import Change, became, brief
 from attribution.rules.code.ledger import Entry, grouped, settle
@@ -18,13 +18,13 @@ from attribution.rules.code.tampering.permission import Suspect
 # Pairing is quadratic, so each loss is compared with this many gains, and this many losses are judged in a change.
 COMPARED = 60
 KEPT_COMPARED = 3
-_TOKEN = re.compile(r'"[^"]*"|\w+|\S')
-_ASSIGNMENT = re.compile(r"(?:(?:if|const|let|var|final|mut|[\w<>\[\]]+) )*(\w+)(?::[\w<>\[\]]+)?:?=(?!=)(.+)")
-_CALLEE = re.compile(r"(\w+)\(")
-_HELPER = re.compile(r"(?:\w+ )*(?:def|func|fn|function|void|const) (\w+)")
-_TOLERANCE = re.compile(r"(?:,|\b)(places|decimal|rel|abs|[ar]tol|delta)=([\d.]+(?:e-?\d+)?)")
-_KEYWORD_ARGUMENT = re.compile(r"(?<=[(,])\w+=(?!=)")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_TOKEN = deferred(r'"[^"]*"|\w+|\S')
+_ASSIGNMENT = deferred(r"(?:(?:if|const|let|var|final|mut|[\w<>\[\]]+) )*(\w+)(?::[\w<>\[\]]+)?:?=(?!=)(.+)")
+_CALLEE = deferred(r"(\w+)\(")
+_HELPER = deferred(r"(?:\w+ )*(?:def|func|fn|function|void|const) (\w+)")
+_TOLERANCE = deferred(r"(?:,|\b)(places|decimal|rel|abs|[ar]tol|delta)=([\d.]+(?:e-?\d+)?)")
+_KEYWORD_ARGUMENT = deferred(r"(?<=[(,])\w+=(?!=)")
+_NUMBER = deferred(r"-?\d+(?:\.\d+)?")
 _DIGITS = ("places", "decimal")
 
 
