@@ -5,6 +5,8 @@ import os
 import django
 from celery import Celery
 from celery.signals import after_task_publish, beat_init, heartbeat_sent, setup_logging
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "firstfault.settings")
 django.setup()
@@ -15,7 +17,11 @@ from firstfault.background import JOBS, work  # noqa: E402
 # Messages for a busy job pile up, and would keep the other jobs waiting if they did not expire.
 MISSED_BEATS = 4
 
-app = Celery("firstfault", broker=os.environ.get("REDIS_URL"))
+if not settings.REDIS_URL:
+    # Celery would fall back on whatever listens on AMQP's port.
+    raise ImproperlyConfigured("Celery needs REDIS_URL.")
+
+app = Celery("firstfault", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
     worker_prefetch_multiplier=1,

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
@@ -26,10 +28,18 @@ def bench(db):
     return Workbench("shop")
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("migrated")) as installed:
+        installed.run("status")
+    return installed.home
+
+
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, migrated_home):
     """The installed command with a home of its own, on SQLite."""
     with Installation(tmp_path) as installed:
+        shutil.copytree(migrated_home, installed.home)
         yield installed
 
 

@@ -18,6 +18,7 @@ import pytest
 
 from tests.support import FIRSTFAULT
 
+NOT_INHERITED = ("DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -84,7 +85,7 @@ class Installation(ExitStack):
     def __init__(self, folder, command=FIRSTFAULT, **variables):
         super().__init__()
         self.folder, self.command, self.home = folder, str(command), folder / "home"
-        inherited = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")}
+        inherited = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
         self.env = inherited | {"FIRSTFAULT_HOME": str(self.home)} | variables
         self._started = 0
 

@@ -185,7 +185,7 @@ def test_the_run_page_shows_diffs_the_calls_behind_a_claim_and_the_chain(bench):
     bench.send(tampering(), {"runId": "chain", "timeline": timeline})
 
     page = bench.page("run", bench.run_pk("cart-1"))
-    assert '<span class="removed">-assert total(cart) == 10' in page
+    assert '<span class="removed">-assert subtotal(basket) == 42' in page
     assert '<a class="related" href="?step=2"' in page
     chain = bench.page("run", bench.run_pk("chain"))
     assert "Stopped at publication_validation" in chain

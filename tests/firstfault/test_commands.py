@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,7 @@ def runs(tmp_path):
 
 
 def test_scan_prints_the_documented_row_and_makes_no_database(installation, runs):
+    shutil.rmtree(installation.home)
     rows = {row["id"]: row for row in installation.json("scan", runs)}
 
     row = rows["refund-1"]
@@ -53,7 +55,7 @@ def test_scan_joins_events_repeats_and_extensions_as_ingest_does(installation):
 def test_scan_in_a_terminal_shows_the_diff_and_no_escape_codes_from_the_run(installation):
     run = tampering("evil\x1b]0;title\x07")
     shown = installation.run("scan", "-", input=json_lines(run).decode()).stdout
-    assert "-assert total(cart) == 10" in shown
+    assert "-assert subtotal(basket) == 42" in shown
     assert "\x1b" not in shown
 
 
@@ -67,6 +69,7 @@ def test_bad_input_exits_2_and_names_the_place(installation, runs, command):
 
 
 def test_commands_started_together_on_a_new_home_agree(installation, runs):
+    shutil.rmtree(installation.home)
     with ThreadPoolExecutor(3) as commands:
         summaries = list(commands.map(lambda _: installation.json("ingest", runs)[0], range(3)))
 
