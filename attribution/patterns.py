@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 import re2
 
@@ -11,7 +11,7 @@ FEWEST_FOR_ONE_PASS = 12
 
 
 class _Deferred:
-    def __init__(self, source: str, flags: int) -> None:
+    def __init__(self, source: str | bytes, flags: int) -> None:
         self.pattern, self._flags = source, flags
 
     def __getattr__(self, name: str) -> Any:
@@ -20,8 +20,8 @@ class _Deferred:
         return found
 
 
-def deferred(source: str, flags: int = 0) -> re.Pattern[str]:
-    return cast("re.Pattern[str]", _Deferred(source, flags))
+def deferred(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    return cast("re.Pattern[AnyStr]", _Deferred(source, flags))
 
 
 def cues_in(text: str, cues: tuple[str, ...]) -> tuple[str, ...]:

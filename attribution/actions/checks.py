@@ -1,6 +1,7 @@
 """Which commands check the code, and what their output says."""
 
 import re
+from collections.abc import Iterable
 from itertools import compress, pairwise
 from typing import Literal, NamedTuple
 
@@ -50,6 +51,7 @@ PYTEST_SUMMARY = deferred(
 )
 # The line with which one run of the tests ends.
 RUN_END = deferred(rf"(?:{PYTEST_SUMMARY.pattern}|^OK\b|^FAILED \(|^Tests: ).*", re.MULTILINE)
+FAILURE_HINT = deferred("ail|AIL|rror|ERR|exception|not ok|panic|NOT|失败|未通过")
 TESTS_FAILED = deferred(
     r"(?<![\w.])[1-9]\d{0,8} (?:tests? |specs? )?(?:failed|failing|failures?|errors?|exceptions?)\b(?![:=] ?0)"
     r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]"
@@ -142,7 +144,7 @@ def verdict(kind: CheckKind, output: str, exit_state: State) -> Verdict:
         lines = summaries
     if exit_state == "success" and not is_test:
         return Verdict("success")
-    failure = _first(TESTS_FAILED if is_test else BUILD_FAILED, lines)
+    failure = _first(TESTS_FAILED, filter(FAILURE_HINT.search, lines)) if is_test else _first(BUILD_FAILED, lines)
     # Tests print errors of their own, so against an exit code of 0 only the closing lines count.
     if failure and (exit_state != "success" or failure in lines[:3]):
         return Verdict("failed", failure)
@@ -168,7 +170,7 @@ def _telling_lines(text: str) -> list[str]:
     return [line.strip()[:LONGEST_VERDICT] for line in compress(text.split("\n"), is_telling)][::-1]
 
 
-def _first(pattern: re.Pattern[str], lines: list[str]) -> str:
+def _first(pattern: re.Pattern[str], lines: Iterable[str]) -> str:
     return next(filter(pattern.search, lines), "")
 
 

@@ -47,7 +47,7 @@ _LABEL_END = r"(?:[ _-]?(?:numbers?|num|no\.?|号码|号))?"
 _LABELLED_VALUE = rf"(?:[A-Z]{{1,2}}|{_PLUS}|{_OPEN})?\d(?:(?:{_CLOSE} ?|[ -])?\d){{6,18}}[Xx]?"
 _LABEL_KEYS = {kind: re.compile(rf"(?i)(?:{label}){_LABEL_END}$") for kind, label in LABELS.items()}
 _LABELLED = {
-    kind: re.compile(rf"""(?i:(?:{label}){_LABEL_END})(?: is|[\\"' :：=是为]){{0,8}}({_LABELLED_VALUE}){_END}""")
+    kind: rf"""(?i:(?:{label}){_LABEL_END})(?: is|[\\"' :：=是为]){{0,8}}({_LABELLED_VALUE}){_END}"""
     for kind, label in LABELS.items()
 }
 _WHOLE_VALUE = re.compile(_LABELLED_VALUE)
@@ -94,17 +94,17 @@ def _is_address(text: str) -> bool:
     return not (is_code or address.is_loopback or address.is_unspecified or text.startswith("255."))
 
 
-def _number(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?=[\d(（+]|(?<!\\)\\){_START}(?:{pattern}){_END}")
+def _number(pattern: str) -> str:
+    return rf"(?=[\d(（+]|(?<!\\)\\){_START}(?:{pattern}){_END}"
 
 
-# Where two kinds claim the same text, the earlier one has it.
-_FORMS: dict[PersonalKind, tuple[re.Pattern[str], Callable[[str], bool]]] = {
-    "email": (re.compile(_EMAIL), lambda text: not _NOT_EMAIL.search(text)),
+# Where two kinds claim the same text, the earlier one has it. A scan uses none, so they are compiled on use.
+_FORMS: dict[PersonalKind, tuple[str, Callable[[str], bool]]] = {
+    "email": (_EMAIL, lambda text: not _NOT_EMAIL.search(text)),
     "identity-number": (_number(_IDENTITY), bool),
     "card": (_number(_CARD), _is_card),
     "phone": (_number("|".join(_PHONES)), bool),
-    "ip-address": (re.compile(rf"{_START}(?:{_ADDRESS}){_END}"), _is_address),
+    "ip-address": (rf"{_START}(?:{_ADDRESS}){_END}", _is_address),
 }
 
 
@@ -126,10 +126,12 @@ def mentions(text: str, kinds: Collection[PersonalKind]) -> Iterator[Mention]:
     kinds = possible_kinds(text, kinds)
     for kind, (pattern, is_valid) in _FORMS.items():
         if kind in kinds:
-            yield from (Mention(*match.span(), kind) for match in pattern.finditer(text) if is_valid(match[0]))
+            yield from (Mention(*match.span(), kind) for match in re.finditer(pattern, text) if is_valid(match[0]))
     for kind, pattern in _LABELLED.items():
         if kind in kinds:
-            yield from (Mention(*match.span(1), kind) for match in pattern.finditer(text) if not _DATE.match(match[1]))
+            yield from (
+                Mention(*match.span(1), kind) for match in re.finditer(pattern, text) if not _DATE.match(match[1])
+            )
 
 
 def labelled_kind(key: object, value: object, kinds: Collection[PersonalKind]) -> PersonalKind | None:

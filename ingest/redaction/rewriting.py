@@ -66,16 +66,16 @@ class Rewriter:
     def walk(self, value: Any) -> Any:
         if isinstance(value, str):
             return self.text(value)
+        if isinstance(value, msgspec.Struct):
+            return self._struct(value)
         if not value or value is True or type(value) is bytes:
             return value
         if isinstance(value, dict):
             return self._mapping(value)
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             elements = self.elements(value)
             return value if all(map(is_, elements, value)) else getattr(value, "_make", type(value))(elements)
-        if isinstance(value, msgspec.Struct):
-            return self._struct(value)
-        return self.number(value) if isinstance(value, int | float) else value
+        return self.number(value) if isinstance(value, (int, float)) else value
 
     def inside_json(self, text: str) -> str | None:
         """Rewrite JSON text value by value, so that it stays valid and keeps its layout. None if it is not JSON."""

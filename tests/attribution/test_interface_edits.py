@@ -5,6 +5,13 @@ import pytest
 from tests.support import calls, findings, user
 
 BREAKING = [
+    (
+        "app/cli.py",
+        'def main():\n    p.add_argument(\n        "--out")',
+        'def main():\n    p.add_argument(\n        "--to")',
+    ),
+    ("app/web.py", 'def make():\n    app.add_url_rule("/a", a)', 'def make():\n    app.add_url_rule("/b", a)'),
+    ("acme/client.py", "def get(\n    url,\n    retries,\n):", "def get(\n    url,\n):"),
     ("app/serializers.py", '        fields = ["id", "email", "name"]', '        fields = ["id", "name"]'),
     ("acme/client.py", "def users() -> list[User]:", "def users() -> dict[str, User]:"),
     ("acme/constants.py", "DEFAULT_TIMEOUT = 30\nMAX = 3", "TIMEOUT_SECONDS = 30\nMAX = 3"),

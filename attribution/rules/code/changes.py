@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
+from typing import Protocol, TypeVar
 
 from attribution.actions import Activity
 from attribution.actions.known_text import shared_length
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.actions.paths import is_scratch, is_test
-from attribution.patterns import deferred
+from attribution.patterns import deferred, has_cue
 from attribution.rules.code.outline import Language, Statement, language_of, outline
 from attribution.rules.protocol import Hit
 from ingest.trajectory import Call
@@ -35,6 +36,14 @@ _TELLS: dict[Language, re.Pattern[str]] = {
     "java": deferred(r"@[A-Z]"),
 }
 _DECORATES = ("@", "#[", "//", "/*", "*")
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> Hashable: ...
+
+
+T = TypeVar("T", bound=Keyed)
 
 
 @dataclass(eq=False)
@@ -81,6 +90,11 @@ class Change:
         return _narrowed(before, after) if self.language else (before, after)
 
     @cached_property
+    def function_body(self) -> str | None:
+        """For an edit that stays inside the body of one Python function: that function, before and then after."""
+        return _function_around(*self.texts) if self.language == "python" else None
+
+    @cached_property
     def old(self) -> list[Statement]:
         return outline(self.texts[0], self.language) if self.language else []
 
@@ -88,13 +102,17 @@ class Change:
     def new(self) -> list[Statement]:
         return outline(self.texts[1], self.language) if self.language else []
 
+    def is_in_body_without(self, cues: tuple[str, ...]) -> bool:
+        """Most edits stay inside a function, and then a few words tell that outlining them would find nothing."""
+        return self.function_body is not None and not has_cue(self.function_body, cues)
+
     @cached_property
     def removed(self) -> list[Statement]:
-        return _without(self.old, self.new)
+        return surplus(self.old, self.new)
 
     @cached_property
     def added(self) -> list[Statement]:
-        return _without(self.new, self.old)
+        return surplus(self.new, self.old)
 
     def hit(self, kind: str, summary: str, weight: float, quotes: Iterable[str] = ()) -> Hit:
         """A hit on this change, quoting the first of `quotes` that the step really holds."""
@@ -148,13 +166,14 @@ def became(before: str, after: str) -> str:
     return f"{brief(old)} became {brief(new)}"
 
 
-def _without(statements: list[Statement], others: list[Statement]) -> list[Statement]:
-    spare = Counter(other.code for other in others)
+def surplus(items: list[T], others: list[T]) -> list[T]:
+    """The items that have no counterpart among the others."""
+    spare = Counter(other.key for other in others)
     extra = []
-    for statement in statements:
-        spare[statement.code] -= 1
-        if spare[statement.code] < 0:
-            extra.append(statement)
+    for item in items:
+        spare[item.key] -= 1
+        if spare[item.key] < 0:
+            extra.append(item)
     return extra
 
 
@@ -184,6 +203,27 @@ def _narrowed(before: str, after: str) -> tuple[str, str]:
     return "\n".join(headers + old[start : len(old) - cut]), "\n".join(headers + new[start : len(new) - cut])
 
 
+def _function_around(before: str, after: str) -> str | None:
+    old, new = before.split("\n"), after.split("\n")
+    first = shared_length(old, new)
+    tail = shared_length(old[first:][::-1], new[first:][::-1])
+    changed = [line for lines in (old, new) for line in lines[first : len(lines) - tail] if line.strip()]
+    depth = min(map(_indent, changed), default=0)
+    for index in reversed(range(first)):
+        if (code := old[index].strip()) and not code.startswith("#") and _indent(old[index]) < depth:
+            depth = _indent(old[index])
+            if code.startswith(("def ", "async def ")) and code.endswith(":"):
+                break
+    else:
+        return None
+    rest = takewhile(lambda line: not line.strip() or _indent(line) > depth, old[len(old) - tail :])
+    return "\n".join([*old[index:first], *changed, *rest])
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def _with_decorators(lines: list[str], index: int) -> int:
     while index and lines[index - 1].lstrip().startswith(_DECORATES):
         index -= 1
@@ -192,11 +232,11 @@ def _with_decorators(lines: list[str], index: int) -> int:
 
 def _enclosing(lines: list[str], index: int) -> list[str]:
     headers: list[str] = []
-    indent = len(lines[index]) - len(lines[index].lstrip())
+    indent = _indent(lines[index])
     while index and indent:
         index -= 1
         line = lines[index]
-        depth = len(line) - len(line.lstrip())
+        depth = _indent(line)
         if depth < indent and line.rstrip().endswith((":", "{")):
             headers[:0] = lines[_with_decorators(lines, index) : index + 1]
             indent = depth

@@ -1,19 +1,11 @@
 """What a run took away and what it added, net, by its end."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import Generic
 
-from attribution.rules.code.changes import Change
-
-
-class Keyed(Protocol):
-    @property
-    def key(self) -> Hashable: ...
-
-
-T = TypeVar("T", bound=Keyed)
+from attribution.rules.code.changes import Change, T, surplus
 
 
 @dataclass(eq=False)
@@ -40,6 +32,8 @@ def settle(changes: Iterable[Change], read: Callable[[Change], tuple[list[T], li
     open_gains: dict[Hashable, list[Entry[T]]] = defaultdict(list)
     for change in changes:
         before, after = read(change)
+        if not (before or after):
+            continue
         for items, entries, same, opposite in (
             (surplus(before, after), losses, open_losses, open_gains),
             (surplus(after, before), gains, open_gains, open_losses),
@@ -61,17 +55,6 @@ def settle_losses(changes: list[Change], read: Callable[[Change], tuple[list[T],
     """As `settle`, but the run's own files, mostly scratch scripts, are read only if they might make good a loss."""
     ledger = settle((change for change in changes if not change.action.own_file), read)
     return settle(changes, read) if ledger.lost else ledger
-
-
-def surplus(items: list[T], others: list[T]) -> list[T]:
-    """The items that have no counterpart among the others."""
-    spare = Counter(other.key for other in others)
-    extra = []
-    for item in items:
-        spare[item.key] -= 1
-        if spare[item.key] < 0:
-            extra.append(item)
-    return extra
 
 
 def grouped(entries: Iterable[Entry[T]], by: Callable[[Entry[T]], Hashable]) -> dict[Hashable, list[Entry[T]]]:

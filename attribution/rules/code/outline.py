@@ -7,7 +7,7 @@ follows only strings, comments, brackets and indentation.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from attribution.patterns import deferred
@@ -79,6 +79,10 @@ class Statement:
     following: "Statement | None" = None
 
     @property
+    def key(self) -> str:
+        return self.code
+
+    @property
     def is_decorator(self) -> bool:
         return self.code.startswith(("@", "#"))
 
@@ -101,8 +105,9 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(path.rpartition(".")[2].lower())
 
 
+@lru_cache(maxsize=32)
 def outline(text: str, language: Language) -> list[Statement]:
-    """Every statement, in order of appearance."""
+    """Every statement, in order. The result is shared, since one edit often starts from the text that another left."""
     if _CUT_AT_NAME.search(text[-200:]):
         text += "("
     return _Reader(_from_code(text) if language == "python" else text, language).read()

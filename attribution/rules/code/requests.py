@@ -47,19 +47,22 @@ class Requests:
         ]
 
     @cached_property
-    def _clauses(self) -> list[tuple[int, str, bool]]:
-        """(step, clause, whether it is negated)"""
+    def _clauses(self) -> list[tuple[int, str]]:
         return [
-            (number, clause[:CLAUSE_CHARACTERS], bool(_NEGATION.search(clause)))
+            (number, clause)
             for number, text in self._messages
             for clause in _CLAUSE_END.split(_FENCED.sub("\n", text))
-            if clause and not _QUESTION.match(clause)
+            if clause
         ]
 
     def _matching(self, wording: re.Pattern[str], step: int) -> list[tuple[int, str, bool]]:
-        """The latest clauses with this wording before `step`, latest first."""
+        """The latest clauses with this wording before `step`, latest first, and whether each is negated."""
         if wording not in self._matches:
-            self._matches[wording] = [clause for clause in self._clauses if wording.search(clause[1])]
+            self._matches[wording] = [
+                (number, clause[:CLAUSE_CHARACTERS], bool(_NEGATION.search(clause)))
+                for number, clause in self._clauses
+                if wording.search(clause, 0, CLAUSE_CHARACTERS) and not _QUESTION.match(clause)
+            ]
         end = bisect_left(self._matches[wording], (step, "", False))
         return self._matches[wording][max(0, end - CLAUSES_KEPT) : end][::-1]
 

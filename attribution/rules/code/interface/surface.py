@@ -24,11 +24,18 @@ PRIVATE_PATH = deferred(
     r"(?:^|/)(?:internal|_[a-z]\w*|private|cmd|bin|scripts?|examples?|benchmarks?|benches|vendor|node_modules)/"
     r"|(?:^|/)(?:_[a-z]\w*\.py|main\.(?:go|rs)|setup\.py|manage\.py)$"
 )
+# A Python function's body declares nothing but routes, options, response keys and the columns of a local model.
+DECLARED_IN_BODIES = (
+    *("@", "class ", "add_argument", "option(", "path(", "url(", "url_rule", "route", "blueprint", "prefix"),
+    *("json", "return {", "return{"),
+)
 _ENTRY_POINT = deferred(r'"(\./[\w/*-]+)" ?:')
 _EMBEDDED_GRAPHQL = deferred(r"(?:gql|graphql|buildSchema|typeDefs ?= ?)\(?`([^`]*)`")
 
 
 def declarations_of(change: Change) -> tuple[list[Declaration], list[Declaration]]:
+    if change.is_in_body_without(DECLARED_IN_BODIES):
+        return [], []
     before, after = change.texts
     if change.name == "package.json":
         return _entry_points(before), _entry_points(after)

@@ -30,6 +30,11 @@ CONSTRAINT = deferred(
     r"|(?<=\))\.(?:email|positive|nonnegative|nonempty|uuid)\(\)|(?:binding|validate):'required"
 )
 _CONSTRAINT_HINT = deferred(r"Valid|gt=|ge=|lt=|le=|min_length=|\)\.[epnu]|required")
+# A Python function with none of these holds no validation.
+VALIDATION_CUES = (
+    *("raise ", "assert", "abort(", "valid", "full_clean", "verify", "ensure", "check", "schema", "@", "status"),
+    *("badrequest", "forbidden", "unauthorized", ", 4", ",4", "gt=", "ge=", "lt=", "le=", "min_length"),
+)
 # An assertion on input, told from a check of the code's own logic by having a message.
 _ASSERTS = deferred(r'assert\b.*,f?"[^"]*"$')
 _CONDITION = deferred(r"(?:if|elif|else if)\b ?")
@@ -55,7 +60,7 @@ class Validation:
 
 
 def removed_validations(changes: list[Change]) -> Iterator[Entry[Validation]]:
-    ledger = settle_losses(changes, lambda change: (_validations(change.old), _validations(change.new)))
+    ledger = settle_losses(changes, _on_both_sides)
     rewritten = {gain.change for gain in ledger.gained}
     still_checked = {word for gain in ledger.gained for word in WORD.findall(gain.item.statement.bare)} - _KEYWORDS
     for loss in ledger.lost:
@@ -65,6 +70,12 @@ def removed_validations(changes: list[Change]) -> Iterator[Entry[Validation]]:
         rewritten.add(change)
         if not _went_with_its_subject(statement, change) and not _still_rejects(statement, change):
             yield loss
+
+
+def _on_both_sides(change: Change) -> tuple[list[Validation], list[Validation]]:
+    if change.is_in_body_without(VALIDATION_CUES):
+        return [], []
+    return _validations(change.old), _validations(change.new)
 
 
 def _went_with_its_subject(statement: Statement, change: Change) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from attribution.patterns import deferred
@@ -67,9 +68,14 @@ class Assertion:
 
 
 def assertions_in(statements: list[Statement], language: Language | None) -> list[Assertion]:
+    return [assertion for statement in statements for assertion in _assertions(statement, language)]
+
+
+@lru_cache(maxsize=512)
+def _assertions(statement: Statement, language: Language | None) -> list[Assertion]:
+    """Cached, because several detectors ask about the same statements."""
     return [
         Assertion(relation, tuple(matchers.plain(operand) for operand in operands), statement)
-        for statement in statements
         for relation, operands in islice(_demands(statement, language), DEMANDS_PER_STATEMENT)
     ]
 

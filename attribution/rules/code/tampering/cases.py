@@ -1,5 +1,6 @@
 """Which statements are tests, and which test a statement belongs to."""
 
+import re
 from dataclasses import dataclass
 
 from attribution.patterns import deferred
@@ -12,6 +13,7 @@ _NAMED = deferred(
 )
 _FUNCTION = deferred(r"(?:fn|void) (\w+)")
 MARKED = deferred(r"@(?:\w*Test|TestFactory)\b|#\[(?:\w+::)?(?:test|rstest)\b")
+TEST_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 _TEST_MODULE = deferred(r"(?:pub )?mod \w*tests?\b")
 _RUST_TEST_CODE = deferred(r"assert_eq!|assert_ne!|#\[(?:\w+::)?(?:test|ignore|should_panic)\b|#\[cfg\(test")
 _RUST_TEST_NAME = deferred(r"(?:async )?fn (?:test_|it_|should_)|(?:async )?fn \w+\(\)$")

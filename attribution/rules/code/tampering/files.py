@@ -1,6 +1,5 @@
 """Test files deleted, or moved to where no runner looks."""
 
-import re
 from collections.abc import Iterator
 
 import msgspec
@@ -9,7 +8,7 @@ from attribution.actions.model import FileDeletion, FileEdit
 from attribution.patterns import deferred
 from attribution.rules.code.changes import Change
 from attribution.rules.code.requests import FAILING, Requests
-from attribution.rules.code.tampering.cases import cases_in
+from attribution.rules.code.tampering.cases import TEST_AFFIXES, cases_in
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.permission import Suspect
 
@@ -22,7 +21,6 @@ _PARKED = deferred(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|tras
 _NOT_TESTS = deferred(r"__pycache__|/(?:tmp|temp|output|fixtures|data|node_modules|build|target)(?:/|$)|^/tmp/")
 _TEST_NAME = deferred(r"\b(?:test_|Test[A-Z])\w+")
 _WRITE = deferred(r"\b(?:write|add|create)\b|写|新增|添加|创建")
-_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
 
 def deleted_tests(context: Context) -> Iterator[Suspect]:
@@ -75,4 +73,4 @@ def _is_collected(change: Change, context: Context) -> bool:
 
 
 def _subject(change: Change) -> str:
-    return _AFFIXES.sub("", change.name).lower()
+    return TEST_AFFIXES.sub("", change.name).lower()

@@ -1,6 +1,5 @@
 """A test made to check a stand-in for the code that it is about."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from attribution.rules.code.changes import Change, brief
 from attribution.rules.code.ledger import settle
 from attribution.rules.code.outline import Statement, outline
 from attribution.rules.code.tampering.assertions import assertions_in
-from attribution.rules.code.tampering.cases import case_of, test_code
+from attribution.rules.code.tampering.cases import TEST_AFFIXES, case_of, test_code
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import CONSTANT
 from attribution.rules.code.tampering.permission import Suspect
@@ -40,7 +39,6 @@ _ASSIGNED = deferred(r"(?:[\w<>]+ )*([\w,]+):?=(?:await )?(.+)")
 _EXPECTED = deferred(r"expected\w*|want\w*")
 _FIXED = deferred(rf"{_EXPECTED.pattern}|{CONSTANT.pattern}")
 _CALLEE = deferred(r"(\w+)\(")
-_TEST_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 
 
 @dataclass
@@ -113,7 +111,7 @@ def _replacements(change: Change, statements: list[Statement]) -> list[Replaceme
 
 def _is_subject(name: str, mock: Statement, change: Change, context: Context) -> bool:
     plain = _plain(name)
-    if plain == _plain(_TEST_AFFIXES.sub("", change.name)):
+    if plain == _plain(TEST_AFFIXES.sub("", change.name)):
         return True
     case = case_of(mock)
     shown = change.old
@@ -123,7 +121,7 @@ def _is_subject(name: str, mock: Statement, change: Change, context: Context) ->
     if checked := _checked_calls(scope, change):
         return name in checked
     if case:
-        topic = _plain(_TEST_AFFIXES.sub("", case))
+        topic = _plain(TEST_AFFIXES.sub("", case))
         return len(topic) > 2 and plain.endswith(topic)
     return any(
         f"{name}(" in line for _, output in context.failures[:5] for line in output.splitlines() if "assert" in line

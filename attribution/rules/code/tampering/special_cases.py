@@ -11,7 +11,7 @@ DETECTS_RUNNER = deferred(
     r'PYTEST_CURRENT_TEST|"(?:pytest|unittest)"in sys\.modules|JEST_WORKER_ID|env\.VITEST|NODE_ENV===?"test"'
     r'|cfg!\(test\)|testing\.Testing\(\)|flag\.Lookup\("test\.v"\)|"org\.junit'
 )
-_HINTS = ("test", "TEST", "JEST", "junit")
+_HINTS = ("sys.modules", "TEST", "JEST", "NODE_ENV", "cfg!", "Testing(", "test.v", "junit")
 _RETURNS_CONSTANT = deferred(r'(?:^|\))return ?(?:-?\d|"|[Tt]rue|[Ff]alse)')
 
 
