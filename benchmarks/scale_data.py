@@ -92,7 +92,12 @@ def multiply(project: Project, times: int) -> None:
         Completion: {"run_id": run},
         StoredSignal: {"run_key": prefixed("run_key")},
         Import: {"name": prefixed("name")},
-        Candidate: {"run_id": run, "search_text": prefixed("search_text")},
+        Candidate: {
+            "run_id": run,
+            "search_text": prefixed("search_text"),
+            "signed_review": where_set("signed_review", run),
+            "duplicate_of_id": where_set("cluster_id", "coalesce(duplicate_of_id, run_id)"),
+        },
         Reason: {"candidate_id": copy_of("candidate_id")},
         Attribution: {"id": run, "run_id": run, "snapshot_id": where_set("snapshot_id", run)},
         Precedent: {"attribution_id": reviewed, "snapshot_id": reviewed},
