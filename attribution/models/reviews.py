@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.categories import CATEGORIES
 from ingest.models import Snapshot, StoredRun, label
@@ -77,8 +78,10 @@ class Attribution(models.Model):
 
     def __str__(self) -> str:
         if self.verdict == self.Verdict.ATTRIBUTED:
-            return f"{self.get_category_display()} at step {self.step}"
-        return self.get_verdict_display()
+            return gettext("{category} at step {step}").format(
+                category=gettext(self.get_category_display()), step=self.step
+            )
+        return gettext(self.get_verdict_display())
 
     @property
     def author(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.models import Candidate, Reason
 from attribution.models.reviews import CATEGORY_CHOICES
@@ -101,7 +102,7 @@ def known_filters(given: Mapping[str, Any]) -> dict[str, str]:
 def apply(filter_set: django_filters.FilterSet) -> Rows:
     if not filter_set.is_valid():
         name, errors = next(iter(filter_set.errors.items()))
-        raise RefusalError(f"The filter `{name}` is not valid. {errors[0]}")
+        raise RefusalError(gettext("The filter `{name}` is not valid. {cause}").format(name=name, cause=errors[0]))
     rows: Rows = filter_set.qs
     return rows
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.db.models import Count
+from django.utils.translation import gettext
 
 from attribution.models import Candidate, Pool, Reason
 from attribution.pools.filters import CandidateFilter, known_filters, matching
@@ -65,10 +66,18 @@ def _counted_lately(project: Project, name: str, filters: dict[str, str]) -> Cou
 def save_pool(project: Project, name: str, given: Mapping[str, Any]) -> Pool:
     name, filters = name.strip(), known_filters(given)
     if unknown := given.keys() - CandidateFilter.base_filters.keys():
-        raise RefusalError(f"`{min(unknown)}` is not a filter. Use: {', '.join(CandidateFilter.base_filters)}.")
+        raise RefusalError(
+            gettext("`{name}` is not a filter. Use: {choices}.").format(
+                name=min(unknown), choices=", ".join(CandidateFilter.base_filters)
+            )
+        )
     if not 0 < len(name) <= 60 or not name.isprintable():
-        raise RefusalError("A pool needs a name of up to 60 characters.")
+        raise RefusalError(gettext("A pool needs a name of up to 60 characters."))
     if project.pools.exclude(name=name).count() >= MAX_SAVED_POOLS:
-        raise RefusalError(f"A project can save {MAX_SAVED_POOLS} pools. Remove one first.")
+        raise RefusalError(
+            gettext("A project can save {max_saved_pools} pools. Remove one first.").format(
+                max_saved_pools=MAX_SAVED_POOLS
+            )
+        )
     matching(project, filters)
     return Pool.objects.update_or_create(project=project, name=name, defaults={"filters": filters})[0]

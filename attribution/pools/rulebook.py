@@ -3,6 +3,7 @@
 import msgspec
 from django.contrib.auth.models import User
 from django.db.models import F
+from django.utils.translation import gettext
 
 from attribution import screening
 from attribution.clusters import signatures
@@ -23,9 +24,9 @@ def save_settings(project: Project, user: User, data: object) -> None:
     try:
         settings = msgspec.convert(redact(data), RuleSettings)
     except msgspec.ValidationError as error:
-        raise RefusalError(f"The rule settings were not saved: {error}") from error
+        raise RefusalError(gettext("The rule settings were not saved: {error}").format(error=error)) from error
     if unknown := set(settings.muted) - all_rules().keys() - set(settings_of(project).muted):
-        raise RefusalError(f"There is no rule {min(unknown)!r} to mute.")
+        raise RefusalError(gettext("There is no rule {name} to mute.").format(name=repr(min(unknown))))
     project.rule_settings = msgspec.to_builtins(settings)
     project.save(update_fields=["rule_settings"])
     audit.record(project, user, "rules.settings", f"muted: {', '.join(settings.muted) or 'none'}")

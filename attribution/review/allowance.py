@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.db.models import Count, F, Q
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 
 from attribution.advisor.chat import Chat
 from attribution.advisor.config import PREFIX, Config, ConfigError, read_config
@@ -18,7 +19,7 @@ from workspace import audit
 from workspace.errors import RefusalError
 from workspace.models import Project
 
-METADATA_ONLY = "A metadata-only project sends nothing to a model."
+METADATA_ONLY = gettext_lazy("A metadata-only project sends nothing to a model.")
 
 
 class NotAllowedError(RefusalError):
@@ -45,7 +46,9 @@ def required_config() -> Config:
     except ConfigError as error:
         raise NotAllowedError(str(error)) from error
     if config is None:
-        raise NotAllowedError(f"No model is set up: the server needs {PREFIX} and {PREFIX}_URL.")
+        raise NotAllowedError(
+            gettext("No model is set up: the server needs {prefix} and {prefix}_URL.").format(prefix=PREFIX)
+        )
     return config
 
 
@@ -61,7 +64,7 @@ def switch(project: Project, user: User | None, *, is_on: bool) -> None:
     if is_on:
         name = required_config().name
         if project.metadata_only:
-            raise NotAllowedError(METADATA_ONLY)
+            raise NotAllowedError(str(METADATA_ONLY))
         Advice.objects.filter(project=project, verdict=Advice.Verdict.FAILED).delete()
     Advisor.objects.update_or_create(
         project=project, defaults={"is_on": is_on, "problem": "", "idle_from": timezone.now()}
@@ -72,7 +75,7 @@ def switch(project: Project, user: User | None, *, is_on: bool) -> None:
 def standing(project: Project) -> Standing:
     advisor = Advisor.objects.filter(project=project).first() or Advisor()
     try:
-        config, problem = read_config(), METADATA_ONLY if project.metadata_only else advisor.problem
+        config, problem = read_config(), str(METADATA_ONLY) if project.metadata_only else advisor.problem
     except ConfigError as error:
         config, problem = None, str(error)
     advice = Advice.objects.filter(project=project)
@@ -91,9 +94,11 @@ def standing(project: Project) -> Standing:
 def check(row: StoredRun) -> None:
     """Asked of the database before every call, since the switch or a deletion may come between two."""
     if not Advisor.objects.filter(project=row.project_id, is_on=True).exists():
-        raise NotAllowedError("The model is switched off for this project. An admin can switch it on under Reviews.")
+        raise NotAllowedError(
+            gettext("The model is switched off for this project. An admin can switch it on under Reviews.")
+        )
     if not StoredRun.objects.filter(pk=row.pk, content__in=READABLE, project__metadata_only=False).exists():
-        raise NotAllowedError("The run's content is not kept, so it is not sent.")
+        raise NotAllowedError(gettext("The run's content is not kept, so it is not sent."))
 
 
 def ask(row: StoredRun, config: Config, chat: Chat, instructions: str, question: str) -> str:
@@ -104,7 +109,9 @@ def ask(row: StoredRun, config: Config, chat: Chat, instructions: str, question:
     booked = spent = tokens_in(instructions + question) + ANSWER_ROOM
     affordable = advisor.filter(tokens_spent__lte=config.daily_tokens - booked)
     if not affordable.update(tokens_spent=F("tokens_spent") + booked):
-        raise NotAllowedError(f"Today's budget of {config.daily_tokens:,} tokens is spent.")
+        raise NotAllowedError(
+            gettext("Today's budget of {daily_tokens:,} tokens is spent.").format(daily_tokens=config.daily_tokens)
+        )
     try:
         answer = chat.ask(instructions, question)
         spent = answer.tokens or tokens_in(instructions + question + answer.text)

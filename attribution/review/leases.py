@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.models import Candidate
 from workspace.errors import RefusalError
@@ -58,5 +59,5 @@ def assign(project: Project, run_ids: Collection[int], username: str) -> int:
     """An empty name takes the assignment away."""
     assignee = members_who_may(project, Permission.REVIEW).filter(username=username).first()
     if username and not assignee:
-        raise RefusalError(f"{username} is not a reviewer of this project.")
+        raise RefusalError(gettext("{username} is not a reviewer of this project.").format(username=username))
     return project.candidates.filter(pk__in=run_ids).update(assignee=assignee)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.utils.functional import cached_property
+from django.utils.translation import gettext
 
 from attribution.advisor.opinions import is_quoted
 from attribution.locator import Suggestion
@@ -65,7 +66,7 @@ class Viewing:
 def find_run(project: Project, key: str) -> StoredRun:
     if row := project.runs.filter(key=key).first():
         return row
-    raise RefusalError(f"There is no run {key!r} in this project. Ingest it first.")
+    raise RefusalError(gettext("There is no run {key} in this project. Ingest it first.").format(key=repr(key)))
 
 
 def view(row: StoredRun, snapshot: Snapshot | None = None) -> Viewing:

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from attribution.categories import CATEGORIES
 from attribution.models import Candidate
@@ -93,24 +94,26 @@ def go_to_next(request: ProjectRequest, after: int | None, done: int | None = No
 def bulk(request: ProjectRequest) -> HttpResponse:
     chosen = [number for number in map(whole_number, request.POST.getlist("run")) if number]
     if not chosen:
-        raise RefusalError("Tick at least one run first.")
+        raise RefusalError(gettext("Tick at least one run first."))
     if request.POST.get("do") == "dismiss":
         done = recording.dismiss(request.project, chosen, request.user)
-        left = f" {len(chosen) - done} were already reviewed, or are open in someone else's hands." * (
-            done < len(chosen)
-        )
-        messages.success(request, f"Marked {done} as not a failure.{left}")
+        said = [gettext("Marked {done} as not a failure.").format(done=done)]
+        if left := len(chosen) - done:
+            said.append(gettext("{left} were already reviewed, or are open in someone else's hands.").format(left=left))
+        messages.success(request, " ".join(said))
     else:
         assignee = request.POST.get("assignee", "")
         done = leases.assign(request.project, chosen, assignee)
-        messages.success(request, f"Assigned {done} to {assignee or 'nobody'}.")
+        messages.success(
+            request, gettext("Assigned {done} to {name}.").format(done=done, name=assignee or gettext("nobody"))
+        )
     return back(request)
 
 
 @project_page(get=None, post=Permission.REVIEW)
 def save_pool(request: ProjectRequest) -> HttpResponse:
     pool = listing.save_pool(request.project, request.POST.get("name", ""), known_filters(request.GET))
-    messages.success(request, f"Saved the pool {pool.name}.")
+    messages.success(request, gettext("Saved the pool {name}.").format(name=pool.name))
     return back(request)
 
 

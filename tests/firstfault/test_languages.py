@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
+from attribution.categories import CATEGORIES
 from firstfault.locale.terms import OUR_APPS
 from tests.support import chat, says, user
 from tests.workbench import clean, false_claim, run_nights, tampering
@@ -68,6 +69,10 @@ def test_a_translation_has_the_placeholders_and_markup_of_its_source():
         assert text.count('"') == source.count('"'), source
 
 
+def test_the_categories_have_the_names_that_records_use():
+    assert all(catalogue(MO)[category.name] == category.chinese for category in CATEGORIES.values())
+
+
 def test_no_template_has_unmarked_words():
     unmarked = {
         (path.name, words)
@@ -105,7 +110,10 @@ def test_the_pages_show_none_of_the_products_own_english(chinese):
         html = bench.page(*page)
         assert '<html lang="zh-hans">' in html
         # Argument names come from the run.
-        assert not english_in(re.sub(r"<i\b.*?</i>", "", html)) & translated, page
+        english = english_in(re.sub(r"<i\b.*?</i>", "", html))
+        assert not english & translated, page
+        assert {words for words in english if re.fullmatch("[A-Z][a-z]+", words)} <= {"Agent", "English", "Shop"}, page
+        assert "Misreport" not in html, page
 
 
 def test_a_link_switches_the_language_and_keeps_the_place(db):
