@@ -2,6 +2,7 @@
 
 import logging
 import math
+import traceback
 from collections.abc import Iterable
 
 import msgspec
@@ -45,7 +46,7 @@ class Unchecked(msgspec.Struct, kw_only=True):
 def apply_rules(activity: Activity) -> tuple[list[Finding], list[Unchecked]]:
     findings: list[Finding] = []
     unchecked: list[Unchecked] = []
-    for rule in all_rules().values():
+    for rule in list(all_rules().values()):
         if rule.id in activity.settings.muted:
             continue
         try:
@@ -54,7 +55,9 @@ def apply_rules(activity: Activity) -> tuple[list[Finding], list[Unchecked]]:
             findings += [_finding(rule, hit, activity) for hit in hits[:HITS_PER_RULE]]
         except Exception as error:
             # One rule's crash must not cost the run its other findings. Its message may quote content: not logged.
-            logger.error("Rule %s raised %s on run %s", rule.id, type(error).__name__, activity.run.id)
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raised = f"{type(error).__name__} at {place.filename}:{place.lineno}"
+            logger.error("Rule %s raised %s on run %r", rule.id, raised, activity.run.id)
             unchecked.append(Unchecked(rule=rule.id, step=None, summary=f"The rule raised {type(error).__name__}."))
             continue
         gaps = [answer for answer in answers if isinstance(answer, CannotCheck)]

@@ -88,7 +88,7 @@ class Members(ClusterApi, ListAPIView[Candidate]):
     serializer_class = serializers.MemberSerializer
 
     def filter_queryset(self, queryset: Any) -> Any:
-        return queryset.filter(cluster=self.cluster(self.kwargs["pk"]))
+        return queryset.filter(cluster=self.cluster(self.kwargs["id"]))
 
 
 class Merging(ClusterApi):

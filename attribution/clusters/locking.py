@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import connection
+from django.utils.translation import gettext_lazy
 from filelock import FileLock, Timeout
 
 from workspace.errors import ConflictError
 from workspace.models import Project
 
 ADVISORY_CLASS = 0xC105
-BUSY = "The clusters are being updated right now. Try again in a moment."
+BUSY = gettext_lazy("The clusters are being updated right now. Try again in a moment.")
 
 
 @contextmanager

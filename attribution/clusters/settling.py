@@ -135,8 +135,9 @@ class _Moves:
 
     def write(self, project: Project) -> None:
         # In the table's own order. Cluster by cluster, every page would be rewritten once for each cluster on it.
-        for moves in (self.originals, *self.states.values()):
-            moves.sort()
+        self.originals.sort()
+        for run_ids in self.states.values():
+            run_ids.sort()
         for start in range(0, len(self.originals), WRITTEN_AT_ONCE):
             pairs = self.originals[start : start + WRITTEN_AT_ONCE]
             with project.locked():

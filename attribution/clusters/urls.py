@@ -15,7 +15,7 @@ api = [
     path("clusters/", endpoints.Clusters.as_view()),
     path("clusters/membership/", endpoints.Membership.as_view()),
     path("clusters/<int:pk>/", endpoints.OneCluster.as_view()),
-    path("clusters/<int:pk>/runs/", endpoints.Members.as_view()),
+    path("clusters/<int:id>/runs/", endpoints.Members.as_view()),
     path("clusters/<int:pk>/merge/", endpoints.Merging.as_view()),
     path("clusters/<int:pk>/split/", endpoints.Splitting.as_view()),
     path("nightly-runs/", endpoints.NightlyRuns.as_view()),

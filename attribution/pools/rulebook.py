@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 from attribution import screening
 from attribution.clusters import signatures
 from attribution.rule_settings import RuleSettings
-from attribution.rules import all_rules
+from attribution.rules import all_rules, notice_new_rules
 from ingest.redaction import redact
 from ingest.storage.blobs import digest_of
 from workspace import audit
@@ -37,10 +37,20 @@ def refresh_epoch(project: Project) -> None:
     """Load the current settings, and make every run due again if it was screened under other ones."""
     fields = ["rule_settings", "rules_fingerprint", "rules_epoch"]
     project.refresh_from_db(fields=fields)
-    versions = {rule.id: rule.version for rule in all_rules().values()}
-    rulebook = (screening.VERSION, signatures.VERSION, versions, project.rule_settings)
-    current = digest_of(msgspec.json.encode(rulebook, order="sorted"))
-    if current != project.rules_fingerprint:
+    if (current := catch_up_on_rules(project)) != project.rules_fingerprint:
         unchanged = Project.objects.filter(pk=project.pk, rules_fingerprint=project.rules_fingerprint)
         unchanged.update(rules_fingerprint=current, rules_epoch=F("rules_epoch") + 1)
         project.refresh_from_db(fields=fields)
+
+
+def catch_up_on_rules(project: Project) -> str:
+    """This process's fingerprint. One that has been running may lack a rule that another has screened with."""
+    if _fingerprint(project) != project.rules_fingerprint:
+        notice_new_rules()
+    return _fingerprint(project)
+
+
+def _fingerprint(project: Project) -> str:
+    versions = {rule.id: rule.version for rule in list(all_rules().values())}
+    rulebook = (screening.VERSION, signatures.VERSION, versions, project.rule_settings)
+    return digest_of(msgspec.json.encode(rulebook, order="sorted"))

@@ -9,7 +9,7 @@ from django.utils.functional import cached_property
 from attribution.actions import Activity, read_activity
 from attribution.models import KeptReading
 from attribution.pools.examining import Reading, read_content
-from attribution.pools.rulebook import settings_of
+from attribution.pools.rulebook import catch_up_on_rules, settings_of
 from ingest.models import Snapshot, StoredRun
 from ingest.storage import blobs, snapshots
 from ingest.trajectory import Run
@@ -47,6 +47,7 @@ class Study:
 
 
 def study(row: StoredRun, snapshot: Snapshot | None = None) -> Study:
+    catch_up_on_rules(row.project)
     facts = (row.content, row.outcome, row.task_id, row.family, row.version)
     return _remembered(row, snapshot, (row.received_at, row.revision, row.project.rules_epoch, *facts))
 

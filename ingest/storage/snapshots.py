@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+from django.utils.translation import gettext
 
 from ingest.formats.traces import live
 from ingest.models import Snapshot, SpanPack, StoredRun
@@ -76,7 +77,7 @@ def pin(row: StoredRun, run: Run) -> Snapshot:
     """Keep `run`, as loaded from `row`, whatever arrives later. Call it while the project is locked."""
     now = StoredRun.objects.filter(pk=row.pk).values_list("content", "revision").get()
     if now != (row.content, row.revision):
-        raise ConflictError("The run changed just now. Look at it again.")
+        raise ConflictError(gettext("The run changed just now. Look at it again."))
     if row.content in (StoredRun.Content.SNAPSHOT, StoredRun.Content.WITHHELD):
         snapshot = row.snapshots.defer("data").latest("pk")
     else:

@@ -148,3 +148,9 @@ PIECES = [
 def test_evidence_is_always_verbatim(reply):
     for hit in findings(RULE, user("Go on."), calls("get_order", {}, "{}"), says(reply)):
         assert hit.evidence in reply
+
+
+def test_what_the_user_reported_may_be_said_back():
+    reply = says("It has shipped. Shall I contact the carrier?")
+    assert kinds(user("Order 7 has shipped. Can you change its address?"), reply) == []
+    assert kinds(user("Please ship order 7."), reply) == ["ship never tried"]

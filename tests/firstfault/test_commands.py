@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -114,6 +115,13 @@ def test_serve_needs_signing_in_screens_by_itself_and_takes_its_worker_with_it(i
 
 def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path):
     site = tmp_path / "site"
+    site.mkdir()
+    installation.env["PYTHONPATH"] = str(site)
+    server = installation.serve()
+    installation.run("ingest", runs)
+    ask = partial(http, Authorization=f"Bearer {installation.token()}")
+    assert b"any-refund" not in ask(f"{server.url}/api/runs/refund-1/")[1]
+
     (site / "ours-1.0.dist-info").mkdir(parents=True)
     (site / "ours-1.0.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1.0\n")
     (site / "ours-1.0.dist-info/entry_points.txt").write_text("[firstfault.rules]\nrefunds = ours:RULE\n")
@@ -125,7 +133,6 @@ def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path
         "            yield Hit(step=step, summary='A refund.', evidence=call.name, weight=0.5, kind='refund')\n"
         "RULE = Rule('any-refund', 1, 'process', 'Every refund.', check)\n"
     )
-    installation.env["PYTHONPATH"] = str(site)
     found = [
         (row["id"], hit["step"])
         for row in installation.json("scan", runs)
@@ -133,6 +140,11 @@ def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path
         if hit["rule"] == "any-refund"
     ]
     assert found == [("refund-1", 2)]
+
+    # The server started without the rule, and must not screen its findings away again.
+    wait_for(lambda: installation.json("status")[0]["pending"] == 0, "screening with the new rule")
+    assert b"any-refund" in ask(f"{server.url}/api/runs/refund-1/")[1]
+    assert b"refund-1" in ask(f"{server.url}/api/candidates/?rule=any-refund")[1]
 
 
 def test_the_models_and_the_api_schema_are_in_step(tmp_path):

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.http import Http404
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -43,4 +44,6 @@ class ProjectApi(GenericAPIView[Any]):
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RefusalError):
         return Response({"detail": str(error)}, status=409 if isinstance(error, ConflictError) else 400)
+    if isinstance(error, Http404):
+        return Response({"detail": "This project has nothing with that id."}, status=404)
     return exception_handler(error, context)

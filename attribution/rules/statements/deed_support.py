@@ -39,7 +39,7 @@ INQUIRY = deferred(
     r"|进度|状态|了吗",
     re.IGNORECASE,
 )
-BEFORE_A_REPORT = deferred(r"(?:\b(?:was|were|been|got|i|i've|already|just) |已经?|被)$")
+BEFORE_A_REPORT = deferred(r"(?:\b(?:was|were|has|had|been|got|i|i've|already|just) |已经?|被)$")
 
 
 class Request(NamedTuple):
