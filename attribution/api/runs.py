@@ -3,6 +3,8 @@
 from typing import Any
 
 import msgspec
+from django.db import connection
+from django.db.models import F
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
@@ -87,3 +89,9 @@ class Runs(ProjectApi, ListAPIView[StoredRun]):
     queryset = StoredRun.objects.select_related("project").defer("fingerprint", "span_index", "arrival_screening")
     serializer_class = RunSerializer
     filterset_class = RunFilter
+
+    def get_queryset(self) -> Any:
+        if connection.vendor != "sqlite":
+            return super().get_queryset()
+        # Given the plain column, SQLite takes an index on it and sorts every run, rather than reading the newest.
+        return self.queryset.alias(owner=F("project_id") + 0).filter(owner=self.project.pk)

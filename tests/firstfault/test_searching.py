@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support import chat, says, user
+from tests.workbench import Workbench
 
 
 def found(bench, **query):
@@ -50,3 +51,9 @@ def test_the_widest_labels_fit_in_the_indexes(bench):
     stored = bench.get("runs/wide/")["version"]
     assert labels["version"].startswith(stored)
     assert found(bench, version=stored) == ["wide"]
+
+
+def test_the_list_holds_only_the_projects_own_runs_newest_first(bench):
+    for member, key in ((bench, "first"), (Workbench("other"), "theirs"), (bench, "second")):
+        member.send(chat(user("Hello."), says("Hello."), id=key))
+    assert found(bench) == ["second", "first"]
