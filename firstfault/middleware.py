@@ -34,3 +34,15 @@ class UnavailableDatabase(MiddlewareMixin):
         logger.error("The database is unavailable", exc_info=exception)
         detail = "The database is unavailable. Try again shortly; sending the same thing twice is harmless."
         return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": str(RETRY_SECONDS)})
+
+
+class NoNulCharacters(MiddlewareMixin):
+    """PostgreSQL can neither store nor look up a NUL, so no view is handed one, on either database."""
+
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        # The API reads its own bodies, which may be files sent under a form's content type.
+        forms = [request.GET] if request.path.startswith(("/api/", "/v1/")) else [request.GET, request.POST]
+        texts = [request.path, *(text for form in forms for name, values in form.lists() for text in (name, *values))]
+        if any("\0" in text for text in texts):
+            return JsonResponse({"detail": "The address or the form holds a NUL character."}, status=400)
+        return None

@@ -12,6 +12,7 @@ import msgspec
 
 from attribution.rule_settings import RuleSettings
 from ingest.trajectory import Record
+from ingest.values import MAX_DEPTH, is_too_deep
 from regressions.cases.loading import check_rules_exist, dump_case, load_case, readable_json
 from regressions.cases.model import Case, CaseError
 
@@ -134,6 +135,8 @@ def _parsed(content: bytes, type_: Any) -> Any:
     try:
         # The standard parser says on which line a hand-edited file broke.
         data = json.loads(content, object_pairs_hook=_without_repeats, parse_constant=_not_json)
+        if is_too_deep([data]):
+            raise CaseError(f"The JSON is nested too deeply; the limit is {MAX_DEPTH} levels")
         return msgspec.convert(data, type_)
     except RecursionError as error:
         raise CaseError("The JSON is nested too deeply") from error
