@@ -1,8 +1,9 @@
 """Without Celery, `serve` keeps a worker process. Screening then never holds up a page, nor takes the server down."""
 
 import logging
-import multiprocessing
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -19,9 +20,9 @@ def keep_worker() -> None:
 
 def _supervise() -> None:
     while True:
-        worker = multiprocessing.get_context("spawn").Process(target=_work, daemon=True)
-        worker.start()
-        worker.join()
+        # -P: the working folder may hold the user's own `ingest.py`.
+        with subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE) as worker:
+            worker.wait()
         time.sleep(RESTART_SECONDS)
 
 
@@ -32,9 +33,8 @@ def _work() -> None:
 
     for name in JOBS:
         threading.Thread(target=_repeat, args=[name], daemon=True).start()
-    # Ends with the server, even one that was killed.
-    if server := multiprocessing.parent_process():
-        server.join()
+    # The pipe closes when the server ends, even one that was killed.
+    sys.stdin.read()
 
 
 def _repeat(name: str) -> None:
@@ -48,3 +48,7 @@ def _repeat(name: str) -> None:
         except Exception:
             logger.exception("The job %s could not start, and will be tried again", name)
         time.sleep(JOBS[name].every_seconds)
+
+
+if __name__ == "__main__":
+    _work()

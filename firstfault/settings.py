@@ -90,6 +90,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "firstfault.middleware.NoNulCharacters",
 ]
 ROOT_URLCONF = "firstfault.urls"
 LOGIN_URL = "sign-in"
@@ -146,6 +147,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "workspace.api.paging.Pages",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "workspace.api.base.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
@@ -154,6 +156,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["workspace.api.guards.HasScope"],
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "workspace.api.schema.add_refusals"],
 }
 
 LOGGING = {

@@ -25,9 +25,9 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 def program(name, *more_places):
     """A missing program skips the test, except in CI, where it fails."""
     path = os.pathsep.join([os.environ["PATH"], *map(str, more_places)])
-    if found := shutil.which(name, path=path):
-        return found
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    if not (found := shutil.which(name, path=path)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return found
 
 
 def free_port():

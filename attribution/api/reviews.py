@@ -73,7 +73,7 @@ class Export(AttributionApi):
 
     @extend_schema(
         parameters=[OpenApiParameter("as", str, enum=list(records.FORMATS), default="json")],
-        responses={(200, "application/json"): OpenApiTypes.BINARY, (200, "text/csv"): OpenApiTypes.BINARY},
+        responses={(200, "application/json"): OpenApiTypes.ANY, (200, "text/csv"): OpenApiTypes.BINARY},
         filters=True,
     )
     def get(self, request: Request) -> StreamingHttpResponse:

@@ -11,6 +11,7 @@ from attribution.rule_settings import RuleSettings
 from attribution.rules import all_rules, notice_new_rules
 from ingest.redaction import redact
 from ingest.storage.blobs import digest_of
+from ingest.values import TOO_DEEP, is_too_deep
 from workspace import audit
 from workspace.errors import RefusalError
 from workspace.models import Project
@@ -21,6 +22,8 @@ def settings_of(project: Project) -> RuleSettings:
 
 
 def save_settings(project: Project, user: User, data: object) -> None:
+    if is_too_deep([data]):
+        raise RefusalError(TOO_DEEP)
     try:
         settings = msgspec.convert(redact(data), RuleSettings)
     except msgspec.ValidationError as error:

@@ -32,13 +32,14 @@ class Receiver(ListModelMixin, ProjectApi):
         return self.list(request)
 
     @extend_schema(
-        description="The body is a file in any supported format, compressed or not; or a form with such files.",
+        description="The body is a file in any supported format, compressed or not; or a form with such files. "
+        "It answers 400 when every record is rejected, and 413 past the size limit, with the same counts.",
         request=dict.fromkeys(BODY_TYPES, OpenApiTypes.BINARY),
         parameters=[
             OpenApiParameter(name, str, description="For records that lack one.")
             for name in ("version", "family", "time")
         ],
-        responses=dict.fromkeys((201, 400, 413), ImportDetailSerializer),
+        responses={201: ImportDetailSerializer},
     )
     def post(self, request: Request) -> Response:
         query, streams = request.query_params, _streams(request)

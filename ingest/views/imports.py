@@ -9,6 +9,9 @@ from ingest.storage.tally import FATES
 from workspace.access import ProjectRequest, project_page
 from workspace.paging import page_of
 
+# Looking up the run of every signal ever sent would be most of the page's time.
+SIGNALS_CHECKED = 5000
+
 
 @project_page()
 def imports(request: ProjectRequest) -> HttpResponse:
@@ -17,7 +20,9 @@ def imports(request: ProjectRequest) -> HttpResponse:
     context = {"page": page_of(project.imports.all(), request), "totals": totals, "sent": sum(totals.values())}
     if request.headers.get("HX-Request"):
         return render(request, "ingest/import_list.html", context)
-    waiting = project.signals.exclude(Exists(project.runs.filter(key=OuterRef("run_key")))).count()
+    latest = project.signals.order_by("-pk")[:SIGNALS_CHECKED]
+    known = latest.annotate(has_run=Exists(project.runs.filter(key=OuterRef("run_key"))))
+    waiting = list(known.values_list("has_run", flat=True)).count(False)
     return render(
         request,
         "ingest/imports.html",

@@ -18,6 +18,7 @@ from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
 from ingest.storage.privacy import policy_of
+from ingest.values import TOO_DEEP, is_too_deep
 from regressions.cases import Case, CaseError, dump_case, load_case
 from regressions.cases.loading import check_rules_exist
 from regressions.catalogue.notes import notes_after
@@ -83,6 +84,8 @@ def storable(typed: T, project: Project) -> T:
 def edited(row: StoredCase, changes: dict[str, Any]) -> Case:
     """The case with these fields replaced, checked and not yet saved."""
     stored = content_of(row)
+    if is_too_deep([changes]):
+        raise RefusalError(TOO_DEEP)
     if unknown := changes.keys() - EDITABLE - EDITABLE_IN_PREFIX:
         raise RefusalError(
             gettext("`{name}` cannot be changed. These can: {choices}.").format(

@@ -107,6 +107,7 @@ def test_data_is_never_overwritten(original):
 
 
 def test_a_failed_restore_leaves_nothing(original, installation):
+    shutil.rmtree(installation.home)
     header, batches = read(original.file)
     later = msgspec.structs.replace(header, migrations=[*header.migrations, ("ingest", "9999_later")])
     orphans = [rows for rows in batches if rows.model != "ingest.storedrun"]

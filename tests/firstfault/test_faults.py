@@ -103,8 +103,7 @@ def test_the_embedded_worker_is_killed_while_it_screens(installation, held_rule)
 
     (held_rule / "hold").unlink()
     for child in psutil.Process(api.server.process.pid).children():
-        if "spawn_main" in " ".join(child.cmdline()):
-            child.kill()
+        child.kill()
 
     api.settles_at(runs=5, queued=5)
 

@@ -27,3 +27,9 @@ def test_a_nul_in_a_path_query_or_form_is_refused(bench, settings):
         bench.browser.post(bench.url("bulk"), {"assignee": "a\0b"}),
     ):
         assert (answer.status_code, "NUL" in answer.text) == (400, True)
+
+
+def test_deep_nesting_and_options_are_refused_plainly(bench):
+    deep = json.loads('{"a":' * 600 + "1" + "}" * 600)
+    assert "nested" in bench.api("PUT", "rules/settings/", {"tools": deep}, expect=400)["detail"]
+    assert bench.request("OPTIONS", "/api/privacy/").status_code == 405
