@@ -4,18 +4,19 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
 from workspace import audit
 from workspace.errors import RefusalError, SpentLinkError
-from workspace.models import ApiToken, Membership, OneTimeLink, Project, SignInLink
+from workspace.lookups import rows_where
+from workspace.models import ApiToken, OneTimeLink, Project, SignInLink
 from workspace.permissions import ROLE_PERMISSIONS, Role
 from workspace.projects import permissions_in
 
@@ -24,6 +25,15 @@ LINK_PREFIX = "ffl_"
 LINK_LIFETIME = timedelta(hours=24)
 
 Link = TypeVar("Link", bound=OneTimeLink)
+# Written out, since every request makes it: see `workspace.lookups`.
+LIVE_TOKEN = """
+    SELECT token.*, holder.is_superuser, membership.role
+    FROM workspace_apitoken token
+    JOIN auth_user holder ON holder.id = token.user_id
+    LEFT JOIN workspace_membership membership
+        ON membership.user_id = token.user_id AND membership.project_id = token.project_id
+    WHERE token.digest = %s AND token.revoked_at IS NULL AND holder.is_active
+"""
 
 
 def create_token(project: Project, user: User, name: str, scopes: Iterable[str]) -> str:
@@ -41,13 +51,11 @@ def create_token(project: Project, user: User, name: str, scopes: Iterable[str])
 
 def find_token(secret: str) -> ApiToken | None:
     """With only the scopes that its holder's role allows now."""
-    role = Membership.objects.filter(project=OuterRef("project"), user=OuterRef("user")).values("role")
-    live = ApiToken.objects.select_related("project", "user").annotate(role=role)
-    try:
-        token = live.get(digest=_digest(secret), revoked_at=None, user__is_active=True)
-    except ApiToken.DoesNotExist:
+    token: Any = next(iter(ApiToken.objects.raw(LIVE_TOKEN, [_digest(secret)])), None)
+    if token is None:
         return None
-    allowed = ROLE_PERMISSIONS.get(Role.ADMIN if token.user.is_superuser else token.role, frozenset())
+    (token.project,) = rows_where(Project, id=[token.project_id])
+    allowed = ROLE_PERMISSIONS.get(Role.ADMIN if token.is_superuser else token.role, frozenset())
     token.scopes = sorted(allowed.intersection(token.scopes))
     return token if token.scopes else None
 

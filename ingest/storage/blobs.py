@@ -8,6 +8,7 @@ import msgspec
 import zstandard
 
 from ingest.models import SharedContent
+from workspace.lookups import rows_where
 from workspace.models import Project
 
 T = TypeVar("T")
@@ -34,6 +35,6 @@ def unpack(data: bytes | memoryview, shape: type[T]) -> T:
 def share(project: Project, blobs: Iterable[Blob | None]) -> dict[str, int]:
     """Store each blob unless it is there already. Returns row ids by digest."""
     wanted = {blob.digest: blob.data for blob in blobs if blob}
-    stored = dict(SharedContent.objects.filter(project=project, digest__in=wanted).values_list("digest", "pk"))
+    stored = {row.digest: row.pk for row in rows_where(SharedContent, project_id=[project.pk], digest=wanted)}
     new = [SharedContent(project=project, digest=key, data=data) for key, data in wanted.items() if key not in stored]
     return stored | {row.digest: row.pk for row in SharedContent.objects.bulk_create(new)}

@@ -13,6 +13,7 @@ from ingest.storage.privacy import skeleton
 from ingest.storage.snapshots import Frozen
 from ingest.storage.tally import Place, Tally
 from ingest.trajectory import Run
+from workspace.lookups import rows_where
 from workspace.models import Project
 
 # Screens a run whose content will not be kept, and returns what may be kept of the result.
@@ -44,7 +45,10 @@ def prepare(run: Run, place: Place, project: Project, policy: Policy, screen: Sc
 
 
 def rows_by_key(project: Project, keys: Iterable[str]) -> dict[str, StoredRun]:
-    return {row.key: row for row in project.runs.filter(key__in=set(keys))}
+    rows = rows_where(StoredRun, project_id=[project.pk], key=set(keys))
+    for row in rows:
+        row.project = project
+    return {row.key: row for row in rows}
 
 
 class RunWriter:

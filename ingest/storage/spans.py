@@ -20,6 +20,8 @@ from ingest.trajectory import Run
 from workspace.models import Project
 
 PLACE = Place("/v1/traces")
+# Written out, since every request makes it: see `workspace.lookups`.
+LATEST_IMPORT = "SELECT * FROM ingest_import WHERE project_id = %s AND channel = %s ORDER BY id DESC LIMIT 1"
 
 
 class SpanIndex(NamedTuple):
@@ -59,8 +61,10 @@ def _run_of(pack: live.Pack) -> Run:
 
 def _this_hours_import(project: Project) -> Import:
     hour = timezone.now().replace(minute=0, second=0, microsecond=0)
-    latest = project.imports.filter(channel=Import.Channel.OTLP, started_at__gte=hour).first()
-    return latest or Import.objects.create(project=project, channel=Import.Channel.OTLP, name="Live spans")
+    for latest in Import.objects.raw(LATEST_IMPORT, [project.pk, Import.Channel.OTLP.value]):
+        if latest.started_at >= hour:
+            return latest
+    return Import.objects.create(project=project, channel=Import.Channel.OTLP, name="Live spans")
 
 
 def _row(project: Project, rows: dict[str, StoredRun], pack: live.Pack) -> StoredRun:

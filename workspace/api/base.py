@@ -27,7 +27,7 @@ class ProjectApi(GenericAPIView[Any]):
 
     @property
     def user(self) -> User:
-        return cast(User, self.request.user)
+        return cast(ApiToken, self.request.auth).user
 
     def valid_data(self, shape: type[BaseSerializer[Any]] | None = None) -> dict[str, Any]:
         serializer = (shape or self.get_serializer_class())(data=self.request.data)

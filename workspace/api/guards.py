@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
@@ -33,7 +34,8 @@ class BearerToken(BaseAuthentication):
         if (secret := bearer_secret(request)) is None:
             return None
         if token := find_token(secret):
-            return token.user, token
+            # Most requests never ask who holds the token.
+            return cast(User, SimpleLazyObject(lambda: token.user)), token
         raise exceptions.AuthenticationFailed("The token is unknown or revoked. `firstfault token create` makes one.")
 
     def authenticate_header(self, request: Request) -> str:

@@ -1,5 +1,6 @@
 """The long-running processes: `serve`, `worker` and `beat`."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from firstfault.cli.workbench.database import database
 CheckOption = Annotated[bool, typer.Option("--check", help="Only say, by the exit code, whether one is alive here.")]
 DEFAULT_PORT = 8000
 THREADS = 8
+OBJECTS_PER_COLLECTION = 50_000
 # Waitress reads 8 kB at a time by default, and spools a body to disk from 512 kB.
 READ_BYTES = 2**20
 BODY_IN_MEMORY_BYTES = 16 * 2**20
@@ -62,6 +64,9 @@ def serve(
             typer.echo(f"Sign in with this link, which works once:\n\n  {address}{create_sign_in_path(owner())}\n")
     if not settings.REDIS_URL:
         embedded.keep_worker()
+    # A batch of spans makes many short-lived objects. At the default, they set off sweeps of everything loaded.
+    gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server.run()
 

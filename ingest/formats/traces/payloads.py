@@ -26,6 +26,7 @@ ROLES: dict[str, str | None] = {
     "tool-response": "tool", "tool-call": None,
 }  # fmt: skip
 BLOCK_TYPES = ("text", "tool_use", "tool_result", "thinking", "image", "image_url", "input_text", "output_text")
+PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "tool_call_id", "name"))
 SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "parametersJsonSchema")
 
 _split = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
@@ -57,12 +58,20 @@ def decoded(raw: Any) -> list[Entry]:
     if "blocks" in raw and "content" not in raw:
         raw = raw | {"content": raw["blocks"]}
     try:
-        found = messages.decode(raw)
+        found = [openai.decode(raw)] if _is_plain(raw) else messages.decode(raw)
     except BadRecordError:
         return []
     for call in (call for message in found for call in message.calls if call.arguments in HIDDEN):
         call.arguments, call.malformed = None, False
     return list(map(entry, found))
+
+
+def _is_plain(raw: Json) -> bool:
+    """Text and calls under OpenAI's keys, which no other dialect needs to be asked about."""
+    if "role" not in raw or not raw.keys() <= PLAIN_KEYS or isinstance(raw.get("content"), list | dict):
+        return False
+    # LangChain's calls stand under the same key.
+    return not any("args" in as_dict(call) for call in as_list(raw.get("tool_calls")))
 
 
 def said(role: Role, text: str) -> list[Entry]:
