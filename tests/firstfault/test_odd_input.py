@@ -9,7 +9,6 @@ from regressions.cases import CaseError
 from regressions.cases.suites import case_files, read_case
 
 SUITE = Path(__file__).parents[2] / "examples" / "suite"
-GUARD = "firstfault.middleware.NoNulCharacters"
 
 
 def test_a_deeply_nested_case_file_is_refused():
@@ -19,8 +18,7 @@ def test_a_deeply_nested_case_file_is_refused():
         read_case(json.dumps(case).encode())
 
 
-def test_a_nul_in_a_path_query_or_form_is_refused(bench, settings):
-    settings.MIDDLEWARE = list(dict.fromkeys([*settings.MIDDLEWARE, GUARD]))
+def test_a_nul_in_a_path_query_or_form_is_refused(bench):
     for answer in (
         bench.request("GET", "/api/runs/a%00b/"),
         bench.request("GET", "/api/runs/?q=a%00b"),
