@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.utils import timezone
 
 from attribution.clusters import members as choosing
@@ -147,17 +147,25 @@ class _Moves:
                     Candidate(run_id=copy, duplicate_of_id=original) for copy, original in pairs if original in there
                 ]
                 update_rows(rows, ["duplicate_of"])
-        # A run that someone has open, or has been given, stays in their queue.
-        is_free = Q(assignee=None) & (Q(leased_until=None) | Q(leased_until__lt=timezone.now()))
-        allowed: dict[str, Q] = {
-            QUEUED: Q(state=REPRESENTED),
-            REPRESENTED: Q(state=QUEUED, cluster__isnull=False) & is_free,
-        }
         for state, run_ids in self.states.items():
             for start in range(0, len(run_ids), WRITTEN_AT_ONCE):
                 with project.locked():
-                    batch = Candidate.objects.filter(allowed[state], pk__in=run_ids[start : start + WRITTEN_AT_ONCE])
-                    batch.update(state=state)
+                    movable = _movable(run_ids[start : start + WRITTEN_AT_ONCE], state)
+                    Candidate.objects.filter(pk__in=movable).update(state=state)
+
+
+def _movable(run_ids: list[int], to_state: str) -> list[int]:
+    """Judged here and not in SQL, where SQLite would answer `assignee IS NULL` by reading that whole index."""
+    rows = Candidate.objects.filter(pk__in=run_ids).values_list("pk", "state", "cluster", "assignee", "leased_until")
+    if to_state == QUEUED:
+        return [run_id for run_id, state, *_ in rows if state == REPRESENTED]
+    now = timezone.now()
+    # A run that someone has open, or has been given, stays in their queue.
+    return [
+        run_id
+        for run_id, state, cluster_id, assignee_id, leased_until in rows
+        if state == QUEUED and cluster_id and not assignee_id and (leased_until is None or leased_until < now)
+    ]
 
 
 def _save(project: Project, clusters: list[Cluster], sizes: Counter[int | None], reopened: list[Cluster]) -> None:
