@@ -1,8 +1,8 @@
 """Getting the model's opinion of a run, and checking it against the run."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -11,7 +11,7 @@ from attribution.categories import CategoryId
 from attribution.endpoints import EndpointError
 from attribution.screening import Screening
 from ingest.trajectory import Run
-from ingest.values import DECODER, Json, as_list, as_text
+from ingest.values import DECODER, Json, as_list, as_text, strings_in
 
 # (instructions, question) to the answer's text.
 Ask = Callable[[str, str], str]
@@ -81,7 +81,7 @@ def is_quoted(run: Run, number: int, quote: str) -> bool:
     step = run.step(number)
     texts = [step.text]
     if call := step.call:
-        texts += [call.name, as_text(call.arguments), *_strings(call.arguments), call.result or ""]
+        texts += [call.name, as_text(call.arguments), *strings_in(call.arguments), call.result or ""]
     is_telling = len(words.encode()) >= SHORTEST_QUOTE_BYTES
     return any(words in text if is_telling else words == text for text in map(_spaced, texts))
 
@@ -124,14 +124,6 @@ def _steps_asked_for(fields: Json, run: Run) -> list[int]:
 
 def _is_too_long(error: EndpointError) -> bool:
     return error.status == 413 or (error.status in (400, 422) and bool(TOO_LONG.search(error.body)))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
 
 
 def _spaced(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cached_property
@@ -17,6 +17,7 @@ from attribution.patterns import deferred, has_cue
 from attribution.rules.code.outline import Language, Statement, language_of, outline
 from attribution.rules.protocol import Hit
 from ingest.trajectory import Call
+from ingest.values import strings_in
 
 DIFF_LINES = 30
 # Comparing is quadratic at worst, so a diff is made from this many lines of each side.
@@ -118,7 +119,7 @@ class Change:
         """A hit on this change, quoting the first of `quotes` that the step really holds."""
         diff = self._diff()
         changed = [line[1:].strip() for sign in "+- " for line in diff if line.startswith(sign)]
-        written = "\n".join(_strings(self.call.arguments if self.call else None))
+        written = "\n".join(strings_in(self.call.arguments if self.call else None))
         lines = (line.strip() for quote in quotes for line in (quote, quote.partition("\n")[0]))
         command = [line.strip() for line in written.splitlines() if self.name in line and " " in line.strip()][:1]
         choices = (*lines, self.recipe, *changed, *command, self.path, self.name)
@@ -175,16 +176,6 @@ def surplus(items: list[T], others: list[T]) -> list[T]:
         if spare[item.key] < 0:
             extra.append(item)
     return extra
-
-
-def _strings(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, dict | list):
-            pending += reversed(item.values() if isinstance(item, dict) else item)
 
 
 def _narrowed(before: str, after: str) -> tuple[str, str]:
