@@ -5,10 +5,10 @@ import pytest
 from attribution.rule_settings import RuleSettings
 from regressions.drafting import draft
 from regressions.grading import grade_replies
-from tests.support import EXAMPLES, bash, calls, make_run, read_path, says, user
+from tests.example_runs import RUNS
+from tests.support import bash, calls, make_run, says, user
 
 SETTINGS = RuleSettings()
-RUNS = {run.id: run for path in EXAMPLES.glob("runs/*-[ez][nh].jsonl") for run in read_path(path)}
 
 
 def call(name, **arguments):

@@ -14,9 +14,9 @@ import yaml
 from regressions.cases import load_suite
 from regressions.drafting import draft
 from regressions.exports.contents import Tool, companion, export_files
+from tests.example_runs import RUNS
 from tests.regressions.case_builders import ASKS, CLAIMS, always, invoke, make_case
 from tests.support import EXAMPLES, FIRSTFAULT, calls, says, system, user
-from tests.test_examples import RUNS
 
 SUITE = load_suite(EXAMPLES / "suite")
 SCHEMA = {

@@ -16,10 +16,10 @@ from regressions.exports.writing import EditedError, write_folder
 from regressions.runner.agents.protocol import as_reply
 from regressions.runner.plans import Plan
 from regressions.runner.running import run_suite
+from tests.example_runs import FIRST_ERRORS
 from tests.regressions.case_builders import ASKS, CLAIMS, case_data
 from tests.regressions.stored_cases import active, change, download, drafted, exported_case, logged
 from tests.support import EXAMPLES, calls, chat, says, user
-from tests.test_examples import FIRST_ERRORS
 from tests.workbench import false_claim
 
 AGENT = runpy.run_path(str(EXAMPLES / "agent.py"))["reply"]
