@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from attribution.clusters import trends
 from regressions.models import StoredCase
-from tests.attribution.test_cluster_builders import NAMES, cluster_of, clusters, event, night, runs_of, status
+from tests.attribution.cluster_builders import NAMES, cluster_of, clusters, event, night, runs_of, status
 from tests.workbench import Workbench, false_claim
 
 

@@ -5,7 +5,7 @@ from django.apps import apps
 from attribution.clusters.recognising import recognise
 from attribution.models import Candidate
 from firstfault.deleting import delete_run
-from tests.attribution.test_cluster_builders import (
+from tests.attribution.cluster_builders import (
     NAMES,
     cluster_of,
     clusters,

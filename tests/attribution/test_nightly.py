@@ -9,7 +9,7 @@ from django.utils import timezone
 from attribution.clusters import nightly, placing, settling
 from attribution.models import Candidate
 from attribution.models.clusters import Cluster, Pattern
-from tests.attribution.test_cluster_builders import NAMES, cluster_of, clusters, event, night, status, unexplained
+from tests.attribution.cluster_builders import NAMES, cluster_of, clusters, event, night, status, unexplained
 from tests.support import json_lines
 from tests.workbench import false_claim, tampering
 
