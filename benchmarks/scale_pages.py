@@ -22,7 +22,7 @@ OLD_DAY = (datetime.now(UTC) - timedelta(days=DAYS - 10)).date()
 FACTS = [
     *("family=family-1", "family=family-30", "family=none", "version=v2", "version=none", "model=none"),
     *("task_id=none", "outcome=blocked", f"until={OLD_DAY}", "family=family-2&version=v3&model=model-3"),
-    *("q=order", "q=nowhere", "q=订单", "q=不存在"),
+    *("q=order", "q=nowhere", "q=订单", "q=不存在", "q=沙漠"),
 ]
 FOUND = [
     *("rule=test-tampering", "rule=none", "category=misreport", "category=nonfunctional-regression"),
@@ -43,7 +43,7 @@ PAGES = {
 }
 API = {
     "status/": [""],
-    "runs/": ["", "version=v2", "family=none", "q=nowhere"],
+    "runs/": ["", "version=v2", "family=none", f"until={OLD_DAY}", "q=nowhere"],
     "runs/{key}/": [""],
     "candidates/": ["", "q=nowhere"],
     "clusters/{cluster}/runs/": [""],

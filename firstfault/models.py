@@ -47,6 +47,8 @@ class CountedRun(models.Model):
                 models.Index(fields=["project", name, "day", "run"], name=f"counted_by_{name}")
                 for name in ("version", "family", "result")
             ),
+            # There are few models, so only a rare one needs an index, and that may be a tiny one with no order.
+            models.Index(fields=["model", "project"], name="counted_by_model"),
             models.Index(
                 fields=["project", "blocker", "day", "run"], condition=models.Q(blocker__gt=""), name="counted_blocked"
             ),

@@ -16,7 +16,7 @@ def counts(project: Project) -> dict[str, int]:
             runs=Count("*"),
             steps=Sum("step_count", default=0),
             tool_calls=Sum("call_count", default=0),
-            failed=Count("pk", filter=Q(outcome="failed")),
+            failed=Count("outcome", filter=Q(outcome="failed")),
         ),
         **project.imports.aggregate(rejected=Sum("rejected", default=0)),
         "pending": due_runs(project).count(),

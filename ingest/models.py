@@ -11,8 +11,8 @@ from workspace.models import Project
 LABEL_LENGTH = 255
 # Room for a label in Chinese, and for three labels in the 2,704 bytes of a PostgreSQL index entry.
 LABEL_BYTES = 3 * LABEL_LENGTH
-# They ride along in the index by time, so that the run list's filters and a project's counts need not read each row.
-INDEXED_FACTS = ("version", "family", "model", "outcome", "step_count", "call_count")
+# They ride along in the index by time, so that the run list's filters need not read each row.
+INDEXED_FACTS = ("version", "family", "model", "outcome")
 # Not so a live trace that has just arrived.
 DESCRIBED = models.Q(version__gt="") | models.Q(family__gt="") | models.Q(model__gt="") | ~models.Q(outcome="unknown")
 # An unfinished import that has been silent for this long is taken to have died.
@@ -78,7 +78,9 @@ class StoredRun(models.Model):
             models.Index(fields=["project", "screened_epoch", "id"], name="runs_due"),
             models.Index(fields=["project", "occurred_at", "id", *INDEXED_FACTS], name="runs_by_time"),
             # For rare values. Its entries repeat, so PostgreSQL keeps it tiny.
-            models.Index(fields=["version", "family", "model", "outcome"], condition=DESCRIBED, name="runs_by_facts"),
+            models.Index(fields=INDEXED_FACTS, condition=DESCRIBED, name="runs_by_facts"),
+            # As tiny. It gives a project's counts, and the runs that are not yet in PostgreSQL's `runs_by_words`.
+            models.Index(fields=["project", "is_counted", "step_count", "call_count", "outcome"], name="runs_by_size"),
             models.Index(fields=["project", "task_id"], condition=models.Q(task_id__gt=""), name="runs_by_task"),
             models.Index(fields=["namesake"], condition=models.Q(namesake__isnull=False), name="runs_by_namesake"),
             models.Index(

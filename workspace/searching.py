@@ -1,4 +1,4 @@
-"""Finding words in a column that no index serves, so that each row must be cheap to test."""
+"""Finding words in a column. Substrings rather than tokens, since Chinese has no spaces to split at."""
 
 from typing import Any
 
@@ -7,21 +7,29 @@ from django.db.models.lookups import IContains
 
 
 class Like(IContains):
-    """PostgreSQL estimates how many rows ILIKE matches, and plans by that. For Django's UPPER() it has to guess."""
+    """PostgreSQL estimates ILIKE and serves it from a trigram index. For Django's UPPER() it can do neither."""
+
+    collation = ""
 
     def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         column, parameters = compiler.compile(self.lhs)
         pattern, values = self.process_rhs(compiler, connection)
-        # Folding case by the database's own locale takes several times as long, and ASCII words do not need it.
-        collation = ' COLLATE "C"' if self.rhs.isascii() else ""
-        return f"{column}{collation} ILIKE {pattern}", [*parameters, *values]
+        return f"{column}{self.collation} ILIKE {pattern}", [*parameters, *values]
 
 
-def in_text(field: str, words: str) -> Q:
+class AsciiLike(Like):
+    """Several times as fast on each row as the database's own locale, but no index serves it."""
+
+    collation = ' COLLATE "C"'
+
+
+def in_text(field: str, words: str, *, is_indexed: bool = False) -> Q:
     """In any case."""
     if words.lower() == words.upper():
-        return Q(**{f"{field}__contains": words})
-    return Q(**{f"{field}__gt": ""}) & Q(Like(F(field), words))
+        found = Q(**{f"{field}__contains": words})
+    else:
+        found = Q((AsciiLike if words.isascii() and not is_indexed else Like)(F(field), words))
+    return Q(**{f"{field}__gt": ""}) & found
 
 
 def in_id(field: str, words: str) -> Q:

@@ -3,20 +3,19 @@
 from typing import Any
 
 import msgspec
-from django.db import connection
-from django.db.models import F
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
 from attribution import chains
 from attribution.api.candidates import ReasonSerializer
 from attribution.models import Advice
-from attribution.pools.filters import RunFilter
+from attribution.pools.filters import RUN_ORDER, RunFilter
 from attribution.review.serializers import AttributionSerializer
 from attribution.review.viewing import view
 from ingest.formats import native
 from ingest.models import StoredRun
 from workspace.api.base import ProjectApi
+from workspace.api.paging import Pages
 
 
 class RunSerializer(serializers.ModelSerializer[StoredRun]):
@@ -85,13 +84,16 @@ class RunDetailSerializer(RunSerializer):
         }
 
 
+class ByTime(Pages):
+    ordering = RUN_ORDER
+    # The cursor counts its way through runs of the same time, and a whole import may have been given one.
+    offset_cutoff = 10**9
+
+
 class Runs(ProjectApi, ListAPIView[StoredRun]):
+    """The latest first, by when they started."""
+
     queryset = StoredRun.objects.select_related("project").defer("fingerprint", "span_index", "arrival_screening")
     serializer_class = RunSerializer
     filterset_class = RunFilter
-
-    def get_queryset(self) -> Any:
-        if connection.vendor != "sqlite":
-            return super().get_queryset()
-        # Given the plain column, SQLite takes an index on it and sorts every run, rather than reading the newest.
-        return self.queryset.alias(owner=F("project_id") + 0).filter(owner=self.project.pk)
+    pagination_class = ByTime

@@ -19,6 +19,8 @@ from workspace.searching import in_id, in_text
 Rows = QuerySet[Any]
 OUTCOME_CHOICES = [(word, word) for word in ("succeeded", "partial", "blocked", "failed", "unknown")]
 QUEUE_ORDER = ("-suspicion", "pk")
+RUN_ORDER = ("-occurred_at", "-pk")
+TRIGRAM_LENGTH = 3
 WAITING = (Candidate.State.QUEUED, Candidate.State.REPRESENTED)
 
 
@@ -51,10 +53,15 @@ class RunFilter(RunFacts):
     q = django_filters.CharFilter(method="search", label="Words in the id or the request")
 
     def search(self, rows: Rows, name: str, words: str) -> Rows:
-        # A pasted id is the usual search, and the only one that an index can answer.
+        # A pasted id is the usual search.
         if named := list(rows.filter(key=words).order_by().values_list("pk", flat=True)):
             return rows.filter(Q(pk__in=named) | Q(namesake__in=named))
-        return rows.filter(in_id("key", words) | in_text("goal", words))
+        if len(words) < TRIGRAM_LENGTH:
+            return rows.filter(in_id("key", words) | in_text("goal", words))
+        named_so, asked_so = in_id("key", words), in_text("goal", words, is_indexed=True)
+        # Only counted runs are in the index. Spelled any shorter, PostgreSQL does not see that it can use it.
+        counted, fresh = Q(is_counted=True), Q(is_counted=False)
+        return rows.filter(counted & named_so | counted & asked_so | fresh & (named_so | asked_so))
 
 
 class CandidateFilter(RunFacts):
@@ -75,7 +82,6 @@ class CandidateFilter(RunFacts):
     )
 
     def search(self, rows: Rows, name: str, words: str) -> Rows:
-        # Substrings rather than tokens, since Chinese has no spaces to split at.
         return rows.filter(*(Q(search_text__contains=word) for word in words.casefold().split()[:10]))
 
     def by_cluster(self, rows: Rows, name: str, cluster: Decimal) -> Rows:

@@ -2,12 +2,24 @@
 
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q
+from django.db import connection
+from django.db.models import Count
 
 from attribution.models import Attribution, Reason
 from attribution.pools.rulebook import settings_of
 from attribution.rules import all_rules
 from workspace.models import Project
+
+# The ORM would reach a review's reasons through its run and its candidate, which takes three times as long.
+JUDGED = f"""
+    SELECT reason.name,
+        COUNT(*) FILTER (WHERE review.verdict = %s),
+        COUNT(*) FILTER (WHERE review.verdict = %s),
+        COUNT(*) FILTER (WHERE review.step = reason.step)
+    FROM {Attribution._meta.db_table} review JOIN {Reason._meta.db_table} reason ON reason.candidate_id = review.run_id
+    WHERE review.project_id = %s AND review.is_current
+    GROUP BY reason.name
+"""
 
 
 class RuleRecord(NamedTuple):
@@ -35,15 +47,9 @@ def rule_records(project: Project) -> list[RuleRecord]:
     hits = dict(
         Reason.objects.filter(project=project, name__in=rules).values_list("name").annotate(size=Count("*")).order_by()
     )
-    reviews = project.attributions.filter(is_current=True).values_list("run__candidate__reasons__name").order_by()
-    judged = {
-        name: counts
-        for name, *counts in reviews.annotate(
-            confirmed=Count("pk", filter=Q(verdict=Attribution.Verdict.ATTRIBUTED)),
-            dismissed=Count("pk", filter=Q(verdict=Attribution.Verdict.NOT_A_FAILURE)),
-            same_step=Count("pk", filter=Q(step=F("run__candidate__reasons__step"))),
-        )
-    }
+    with connection.cursor() as cursor:
+        cursor.execute(JUDGED, [Attribution.Verdict.ATTRIBUTED, Attribution.Verdict.NOT_A_FAILURE, project.pk])
+        judged = {name: counts for name, *counts in cursor.fetchall()}
     return [
         RuleRecord(
             rule.id,
