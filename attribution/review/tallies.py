@@ -32,9 +32,12 @@ class AttributionFilter(RunFacts):
         fields = ["verdict", "category", "layer", "is_current", "needs_second_look"]
 
     def search(self, rows: Reviews, name: str, words: str) -> Reviews:
-        # Looked up for each review, since PostgreSQL would read every run to make a join.
-        keyed = rows.alias(key=Subquery(StoredRun.objects.filter(pk=OuterRef("run")).values("key")))
-        found = keyed.filter(in_id("key", words) | in_text("evidence", words) | in_text("note", words))
+        # A pasted id is the usual search, and the only one that an index can answer.
+        if named := list(rows.filter(run__project=F("project"), run__key=words).values_list("pk", flat=True)):
+            return rows.filter(pk__in=named)
+        # Looked up once for each review, since PostgreSQL would read every run to make a join.
+        has_it_in_its_id = Subquery(StoredRun.objects.filter(pk=OuterRef("run")).values(found=in_id("key", words)))
+        found = rows.filter(in_text("evidence", words) | in_text("note", words) | Q(has_it_in_its_id))
         # The list and its figures both use the result. A search that finds little reads everything, so it runs once.
         few = list(found.order_by().values_list("pk", flat=True)[:FEW_FOUND])
         return rows.filter(pk__in=few) if len(few) < FEW_FOUND else found

@@ -89,4 +89,5 @@ def test_the_reviews_page_filters_in_a_constant_number_of_queries(bench, django_
         assert bench.page("reviews").count("data-row") == 21
     assert bench.page("reviews", family="billing").count("data-row") == 20
     assert bench.page("reviews", q="断言").count("data-row") == 1
+    assert [bench.page("reviews", q=words).count("data-row") for words in ("refund-1", "Fund-1")] == [1, 11]
     assert "is not valid" in bench.page("reviews", category="other")
