@@ -6,14 +6,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext
 
-from attribution.categories import CATEGORIES
 from attribution.clusters import editing, nightly, trends
 from attribution.clusters.explaining import reason
 from attribution.clusters.filters import ClusterFilter
 from attribution.clusters.offering import confirmed_in
 from attribution.clusters.settling import BREAKDOWNS
 from attribution.models.clusters import Cluster, NightlyRun
+from attribution.models.reviews import CATEGORY_CHOICES
 from attribution.pools.filters import QUEUE_ORDER, apply
+from attribution.views.filtering import given_filters
 from workspace.access import ProjectRequest, back, project_page
 from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
@@ -29,14 +30,14 @@ MEMBERS_SHOWN = 20
 def clusters(request: ProjectRequest) -> HttpResponse:
     """With no filter: what is new, growing or back."""
     project, listed = request.project, trends.listed(request.project)
-    filters = {name: request.GET[name] for name in ClusterFilter.base_filters if request.GET.get(name)}
+    filters = given_filters(request, ClusterFilter)
     tally = list(listed.values_list("state", "trend").annotate(number=Count("*")).order_by())  # type: ignore[misc]
     context = {
         "filters": filters,
         "total": sum(size for *_, size in tally),
         "trends": [(each, sum(size for _, trend, size in tally if trend == each)) for each in Cluster.Trend],
         "states": [(each, sum(size for state, _, size in tally if state == each)) for each in Cluster.State],
-        "categories": CATEGORIES,
+        "categories": CATEGORY_CHOICES,
         **_job(request),
     }
     if filters or "all" in request.GET:

@@ -14,7 +14,8 @@ from attribution.advisor.chat import Chat
 from attribution.advisor.config import Config
 from attribution.advisor.opinions import MAX_CALLS, Opinion, opinion_of
 from attribution.endpoints import BusyError, EndpointError, UnreachableError
-from attribution.models import Advice, Advisor, Candidate
+from attribution.models import Advice, Advisor, Candidate, Reason
+from attribution.pools.candidates import UNREADABLE
 from attribution.pools.filters import QUEUE_ORDER
 from attribution.pools.rulebook import settings_of
 from attribution.review import allowance
@@ -121,6 +122,8 @@ def _next_due(project: Project, config: Config) -> StoredRun | None:
     )
     due = Candidate.objects.filter(
         ~Exists(settled),
+        # The model is given the rules' leads, so asking would mean screening it again.
+        ~Exists(Reason.objects.filter(candidate=OuterRef("pk"), name=UNREADABLE)),
         project=project,
         project__metadata_only=False,
         state=Candidate.State.QUEUED,

@@ -14,10 +14,9 @@ from attribution.review import recording, viewing
 from attribution.review.record_words import KEYS, in_english
 from attribution.review.records import FIRST_ERROR, record_of
 from attribution.review.serializers import ENTRY_KEYS, AttributionSerializer, first_problem
-from attribution.review.studies import READABLE
 from ingest.documents import Document, documents
 from ingest.items import BadRecordError, Rejected, Skipped
-from ingest.models import LABEL_LENGTH, StoredRun
+from ingest.models import LABEL_LENGTH
 from ingest.redaction import redact
 from ingest.sources import Source
 from ingest.values import TOO_DEEP, Json, as_time, is_too_deep
@@ -33,7 +32,6 @@ IGNORED_KEYS = ("id", "is_current", "is_imported")
 # Who and when say nothing of whether two reviews agree.
 PROVENANCE = dict.fromkeys(("reviewer", "reviewed_at", "snapshot"))
 VERDICTS_WITHOUT_A_STEP = (Attribution.Verdict.NOT_A_FAILURE, Attribution.Verdict.CANNOT_TELL)
-NO_CONTENT = {"evidence": "", "note": "", "secondary_causes": [], "consequences": []}
 
 
 class Problem(NamedTuple):
@@ -150,10 +148,6 @@ def _store(project: Project, user: User, record: Json, *, replace: bool) -> Fate
     data = serializer.validated_data
     row = viewing.find_run(project, data["run"])
     current = row.attributions.filter(is_current=True).first()
-    if row.is_erased:
-        data |= NO_CONTENT
-    elif row.content == StoredRun.Content.WITHHELD or (project.metadata_only and row.content not in READABLE):
-        data["evidence"] = ""
     digest, at = str(record.get("snapshot")), as_time(record.get("reviewed_at"))
     seen = viewing.view(row, row.snapshots.filter(pinned=True, digest=digest).first() if digest.isalnum() else None)
     review = recording.prepare_review(seen, user, data | {"is_imported": True, "created_at": at or timezone.now()})

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from attribution.locator import Reranking, Suggestion, describe, rerank
 from attribution.models import Attribution, Precedent
-from attribution.review.studies import READABLE, Study
+from attribution.review.studies import Study
 from ingest.models import StoredRun
 
 # The newest ones: older failures are mostly fixed.
@@ -36,15 +36,15 @@ class _Reranked(NamedTuple):
 _reranked: WeakKeyDictionary[Study, _Reranked] = WeakKeyDictionary()
 
 
-def features_of(row: StoredRun, study: Study, step: int) -> list[str]:
-    return describe(study.activity, study.reading.screening.findings, step) if row.content in READABLE else []
+def features_of(study: Study, step: int) -> list[str]:
+    return describe(study.activity, study.reading.screening.findings, step) if study.is_comparable else []
 
 
 def ranking(row: StoredRun, study: Study) -> Ranking:
     """A run's own review never informs it."""
     confirmed = Attribution.objects.filter(Attribution.CONFIRMED, precedent__project=row.project_id)
     newest = confirmed.exclude(run=row).order_by("-precedent__pk")[:PRECEDENTS]
-    is_comparable = row.content in READABLE and len(study.run.steps) <= MOST_STEPS
+    is_comparable = study.is_comparable and len(study.run.steps) <= MOST_STEPS
     if not is_comparable or not (ids := list(newest.values_list("pk", flat=True))):
         return Ranking(study.reading.screening.suggestions, [])
     reranking = _rerank(study, ids)

@@ -4,18 +4,19 @@ from collections.abc import Collection, Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
 from attribution.models import Candidate
 from workspace.errors import RefusalError
-from workspace.models import Project
-from workspace.permissions import Permission
+from workspace.models import Membership, Project
+from workspace.permissions import ROLE_PERMISSIONS, Permission
 from workspace.projects import members_who_may
 
 LEASE = timedelta(minutes=5)
 CANDIDATES_TRIED = 20
+REVIEWING_ROLES = [role for role, granted in ROLE_PERMISSIONS.items() if Permission.REVIEW in granted]
 
 
 def available_to(user: User) -> Q:
@@ -27,12 +28,18 @@ def take(run_id: int, user: User, *, take_over: bool = False) -> bool:
     wanted = Candidate.objects.filter(pk=run_id).filter(Q() if take_over else available_to(user))
     if not wanted.update(leased_by=user, leased_until=timezone.now() + LEASE):
         return False
-    Candidate.objects.filter(leased_by=user).exclude(pk=run_id).update(leased_by=None, leased_until=None)
+    release(Candidate.objects.exclude(pk=run_id), user)
     return True
 
 
 def renew(run_id: int, user: User) -> None:
-    Candidate.objects.filter(pk=run_id, leased_by=user).update(leased_until=timezone.now() + LEASE)
+    """Also brings back a lease that opening another run ended, if nobody has taken or reviewed the run since."""
+    waiting = Candidate.objects.filter(available_to(user), pk=run_id).exclude(state=Candidate.State.REVIEWED)
+    waiting.update(leased_by=user, leased_until=timezone.now() + LEASE)
+
+
+def release(candidates: QuerySet[Candidate], user: User) -> None:
+    candidates.filter(leased_by=user).update(leased_by=None, leased_until=None)
 
 
 def holder(run_id: int, user: User) -> str | None:
@@ -47,7 +54,7 @@ def take_next(candidates: QuerySet[Candidate], user: User, after: Candidate | No
 
 def in_line(candidates: QuerySet[Candidate], user: User, after: Candidate | None) -> Iterator[int]:
     """The first candidates that are free and not someone else's: those past `after`, then those from the top."""
-    mine = candidates.filter(available_to(user), Q(assignee=None) | Q(assignee=user))
+    mine = candidates.filter(available_to(user), Q(assignee=None) | Q(assignee=user) | ~_assignee_may_review())
     stretches = [mine]
     if after:
         later = Q(suspicion__lt=after.suspicion) | Q(suspicion=after.suspicion, pk__gt=after.pk)
@@ -61,3 +68,11 @@ def assign(project: Project, run_ids: Collection[int], username: str) -> int:
     if username and not assignee:
         raise RefusalError(gettext("{username} is not a reviewer of this project.").format(username=username))
     return project.candidates.filter(pk__in=run_ids).update(assignee=assignee)
+
+
+def _assignee_may_review() -> Exists:
+    """A run must not wait for someone who has left the project, or lost the role."""
+    member = Membership.objects.filter(
+        user=OuterRef("pk"), project=OuterRef(OuterRef("project")), role__in=REVIEWING_ROLES
+    )
+    return Exists(User.objects.filter(Q(is_superuser=True) | Exists(member), pk=OuterRef("assignee"), is_active=True))

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -25,7 +26,8 @@ from workspace.models import Project
 # Below this, an attribution waits for a second look before it can become a case.
 LOW_CONFIDENCE = 0.5
 QUOTE_LENGTH = 400
-TYPED_FIELDS = ("action", "evidence", "note", "secondary_causes", "consequences")
+ERASED_FIELDS = ("evidence", "note", "secondary_causes", "consequences")
+TYPED_FIELDS = ("action", *ERASED_FIELDS)
 
 
 def record_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Attribution:
@@ -41,6 +43,9 @@ def record_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Att
 def prepare_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> Attribution:
     row, project = viewing.row, viewing.row.project
     fields = {name: value for name, value in data.items() if name not in ("run", "based_on")}
+    if not viewing.keeps_quotes:
+        dropped = ERASED_FIELDS if row.is_erased else ("evidence",)
+        fields = {name: value for name, value in fields.items() if name not in dropped}
     # Reviewers paste things too.
     fields |= apply_policy(redact({name: fields[name] for name in TYPED_FIELDS if name in fields}), policy_of(project))
     fields.setdefault(
@@ -54,7 +59,7 @@ def prepare_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> At
 
 def save_review(viewing: Viewing, review: Attribution, based_on: int | None) -> None:
     row = viewing.row
-    features = learning.features_of(row, viewing.study, review.step) if review.step else []
+    features = learning.features_of(viewing.study, review.step) if review.step else []
     with row.project.locked():
         if row.project.runs.filter(pk=row.pk).values_list("content", flat=True).get() != row.content:
             raise ConflictError(gettext("The run changed just now. Look at it again."))
@@ -75,8 +80,8 @@ def dismiss(project: Project, run_ids: Collection[int], reviewer: User) -> int:
     """Mark many as not failures, leaving alone those that are reviewed or that someone else has open."""
     with project.locked():
         waiting = project.candidates.filter(leases.available_to(reviewer), pk__in=run_ids)
-        waiting = waiting.exclude(state__in=(Candidate.State.REVIEWED, Candidate.State.SECOND_LOOK))
-        rows = [candidate.run for candidate in waiting.select_related("run")]
+        is_reviewed = Exists(Attribution.objects.filter(run=OuterRef("pk"), is_current=True))
+        rows = [candidate.run for candidate in waiting.filter(~is_reviewed).select_related("run")]
         verdict = Attribution.Verdict.NOT_A_FAILURE
         Attribution.objects.bulk_create(
             Attribution(project=project, run=row, reviewer=reviewer, verdict=verdict, **_as_it_stands(row))
@@ -157,10 +162,13 @@ def _is_second_look(review: Attribution, earlier: Attribution | None) -> bool:
 
 
 def _follow(row: StoredRun, current: Attribution | None) -> None:
-    candidate = Candidate.objects.filter(run=row).first() or Candidate(run=row, project_id=row.project_id)
+    candidate = Candidate.objects.filter(run=row).first() or Candidate.objects.create(run=row, project=row.project)
     if current is None:
         candidate.state = unreviewed_state(candidate)
+    elif current.needs_second_look and not row.is_erased:
+        candidate.state = Candidate.State.SECOND_LOOK
     else:
-        candidate.state = Candidate.State.SECOND_LOOK if current.needs_second_look else Candidate.State.REVIEWED
+        candidate.state = Candidate.State.REVIEWED
     candidate.leased_by, candidate.leased_until = None, None
-    candidate.save()
+    # Only these, since assigning does not wait for the project's lock.
+    candidate.save(update_fields=["state", "leased_by", "leased_until"])

@@ -7,9 +7,13 @@ from functools import lru_cache
 from django.utils.functional import cached_property
 
 from attribution.actions import Activity, read_activity
-from attribution.models import KeptReading
+from attribution.chains import Diagnosis
+from attribution.findings import Unchecked
+from attribution.models import KeptReading, Reason
+from attribution.pools.candidates import UNREADABLE
 from attribution.pools.examining import Reading, read_content
 from attribution.pools.rulebook import catch_up_on_rules, settings_of
+from attribution.screening import Screening
 from ingest.models import Snapshot, StoredRun
 from ingest.storage import blobs, snapshots
 from ingest.trajectory import Run
@@ -30,8 +34,28 @@ class Study:
         self.run = snapshots.load_pinned(snapshot) if snapshot else snapshots.load(row)
 
     @cached_property
+    def obstacle(self) -> str | None:
+        """Why the run could not be screened. What stopped a worker would stop the server, so no page tries again."""
+        return Reason.objects.filter(candidate=self._row.pk, name=UNREADABLE).values_list("summary", flat=True).first()
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether `activity` may be asked for."""
+        return self._row.content in READABLE and not self.obstacle
+
+    @cached_property
     def reading(self) -> Reading:
         row = self._row
+        if self.obstacle:
+            unchecked = [Unchecked(rule=UNREADABLE, step=None, summary=self.obstacle)]
+            nothing = Screening(
+                suspicion=0,
+                findings=[],
+                unchecked=unchecked,
+                suggestions=[],
+                diagnosis=Diagnosis(terminal_blocker="unknown"),
+            )
+            return Reading(nothing, {}, [])
         if self._snapshot or len(self.run.steps) < KEPT_FROM_STEPS:
             return read_content(row, self.run, self._settings)
         kept = KeptReading.objects.filter(run=row, revision=row.revision, rules_epoch=row.project.rules_epoch).first()
@@ -49,7 +73,9 @@ class Study:
 def study(row: StoredRun, snapshot: Snapshot | None = None) -> Study:
     catch_up_on_rules(row.project)
     facts = (row.content, row.outcome, row.task_id, row.family, row.version)
-    return _remembered(row, snapshot, (row.received_at, row.revision, row.project.rules_epoch, *facts))
+    return _remembered(
+        row, snapshot, (row.received_at, row.revision, row.screened_epoch, row.project.rules_epoch, *facts)
+    )
 
 
 def keep_reading(project: Project, row: StoredRun, run: Run, reading: Reading) -> None:

@@ -37,6 +37,12 @@ class Viewing:
     def reading(self) -> Reading:
         return self.study.reading
 
+    @property
+    def keeps_quotes(self) -> bool:
+        """A review must not bring in content that the project has removed, or has chosen not to keep."""
+        row = self.row
+        return row.content in READABLE or (row.content == StoredRun.Content.NONE and not row.project.metadata_only)
+
     @cached_property
     def heard(self) -> Heard:
         return hear(self.row.project, [self.row])[self.row.pk]

@@ -9,13 +9,14 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from attribution.categories import CATEGORIES
-from attribution.models import Candidate
+from attribution.models import Candidate, Reason
+from attribution.models.reviews import CATEGORY_CHOICES
 from attribution.pools import listing
 from attribution.pools.due import due_runs
-from attribution.pools.filters import CandidateFilter, known_filters, matching
+from attribution.pools.filters import known_filters, matching
 from attribution.review import learning, leases, markup, recording, viewing
 from attribution.rules import all_rules
+from attribution.views.filtering import filter_row
 from workspace.access import ProjectRequest, back, project_page
 from workspace.errors import RefusalError
 from workspace.paging import page_of, whole_number
@@ -27,7 +28,6 @@ LISTED_FIELDS = (
     *("assignee__username", "leased_by__username"),
     *(f"run__{name}" for name in ("key", "goal", "family", "version", "model", "occurred_at", "step_count")),
 )
-SHOWN_FILTERS = ("q", "rule", "category", "source", "state", "family", "version", "model", "since", "until")
 PENDING_COUNTED = 10_000
 
 
@@ -45,9 +45,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
         "page": page,
         "rows": [(row, markup.sentence(row.headline), markup.request_in(row.run.goal)) for row in page.rows],
         "problem": problem,
-        "filters": filters,
-        "shown_filters": SHOWN_FILTERS,
-        "query": urlencode(filters),
+        **filter_row(filters, ("rule", "category", "source", "state")),
         "pools": [(pool, urlencode(pool.filters)) for pool in pools],
         "pool": next((pool for pool in pools if pool.filters == filters), None),
         "queued": next(pool.size for pool in pools if not pool.filters),
@@ -55,8 +53,9 @@ def queue(request: ProjectRequest) -> HttpResponse:
         "pending": due_runs(project).values("pk")[:PENDING_COUNTED].count(),
         "has_runs": project.runs.exists(),
         "rules": all_rules(),
-        "categories": CATEGORIES,
-        "choices": {name: CandidateFilter.base_filters[name].extra["choices"] for name in ("state", "source")},
+        "categories": CATEGORY_CHOICES,
+        "sources": Reason.Source.choices,
+        "states": Candidate.State.choices,
         "reviewers": members_who_may(project, Permission.REVIEW),
         "just_reviewed": recording.own_review(project, request.user, whole_number(request.GET.get("done"))),
         "now": timezone.now(),
@@ -84,7 +83,10 @@ def go_to_next(request: ProjectRequest, after: int | None, done: int | None = No
     """Open the next free candidate under the filters in the address; or the queue, which says what is left."""
     project, filters = request.project, known_filters(request.GET)
     previous = project.candidates.filter(pk=after).first() if after else None
-    run_id = leases.take_next(matching(project, filters), request.user, previous)
+    waiting = matching(project, filters)
+    run_id = leases.take_next(waiting, request.user, previous)
+    if not run_id and waiting.exclude(pk=after or 0).exists():
+        messages.info(request, gettext("The runs that are left are open or assigned to someone else."))
     place = reverse("run", args=[project.slug, run_id]) if run_id else reverse("queue", args=[project.slug])
     query = urlencode(filters | ({"done": str(done)} if done else {}))
     return redirect(f"{place}?{query}" if query else place)

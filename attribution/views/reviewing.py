@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -63,6 +63,8 @@ def lease(request: ProjectRequest, pk: int) -> HttpResponse:
         leases.take(pk, request.user, take_over=True)
         return back(request)
     leases.renew(pk, request.user)
+    if name := leases.holder(pk, request.user):
+        return render(request, "attribution/leased.html", {"lease_holder": name, "run_id": pk})
     return HttpResponse(status=204)
 
 

@@ -1,16 +1,15 @@
 """The reviews of a project: their list and figures, their files, and the optional model's switch."""
 
-from urllib.parse import urlencode
-
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 
-from attribution.categories import CATEGORIES
 from attribution.models import Advice, Attribution
+from attribution.models.reviews import CATEGORY_CHOICES
 from attribution.review import allowance, importing, records, tallies
+from attribution.views.filtering import filter_row, given_filters
 from ingest.sources import from_stream
 from workspace import audit
 from workspace.access import ProjectRequest, project_page
@@ -19,14 +18,12 @@ from workspace.models import Project
 from workspace.paging import page_of
 from workspace.permissions import Permission
 
-SHOWN_FILTERS = ("q", "verdict", "category", "layer", "reviewer", "family", "version", "model", "since", "until")
-
 
 @project_page(post=Permission.REVIEW)
 def reviews(request: ProjectRequest) -> HttpResponse:
     """A post is an import. Its report comes with the page, since it may be too long for a message."""
     project, imported = request.project, _import(request) if request.method == "POST" else None
-    filters = {name: request.GET[name] for name in tallies.AttributionFilter.base_filters if request.GET.get(name)}
+    filters = given_filters(request, tallies.AttributionFilter)
     try:
         rows, problem = tallies.current_reviews(project, filters), None
     except RefusalError as refusal:
@@ -37,15 +34,13 @@ def reviews(request: ProjectRequest) -> HttpResponse:
         "page": page_of(rows.select_related("run", "reviewer"), request),
         "problem": problem,
         "imported": imported,
-        "filters": filters,
-        "shown_filters": SHOWN_FILTERS,
-        "query": urlencode(filters),
+        **filter_row(filters, ("verdict", "category", "layer", "reviewer")),
         "overall": overall,
         "bands": bands,
         "people": tallies.progress(project),
         "advisor": standing,
         "advice_counts": [(verdict.label, standing.verdicts[verdict]) for verdict in Advice.Verdict],
-        "categories": CATEGORIES,
+        "categories": CATEGORY_CHOICES,
         "verdicts": Attribution.Verdict.choices,
         "layers": Attribution.Layer.choices,
     }

@@ -18,6 +18,7 @@ from attribution.pools.filters import OUTCOME_CHOICES, RunFilter, apply, known_f
 from attribution.review import leases, markup, recording, timeline, viewing
 from attribution.review.minimap import minimap
 from attribution.review.viewing import Viewing
+from attribution.views.filtering import filter_row, given_filters
 from ingest.models import Snapshot, StoredRun
 from workspace.access import ProjectRequest, project_page
 from workspace.errors import RefusalError
@@ -45,6 +46,7 @@ def runs(request: ProjectRequest) -> HttpResponse:
         "rows": [(row, markup.request_in(row.goal)) for row in page.rows],
         "problem": problem,
         "outcomes": OUTCOME_CHOICES,
+        **filter_row(given_filters(request, RunFilter), ("outcome",)),
     }
     return render(request, "attribution/runs.html", context)
 
@@ -52,7 +54,7 @@ def runs(request: ProjectRequest) -> HttpResponse:
 @project_page()
 def run(request: ProjectRequest, pk: int) -> HttpResponse:
     row = get_object_or_404(request.project.runs, pk=pk)
-    history = list(row.attributions.select_related("reviewer"))
+    history = list(row.attributions.select_related("reviewer").prefetch_related("cases"))
     review = next((entry for entry in history if entry.is_current), None)
     seen = viewing.as_reviewed(row, review) if review and "latest" not in request.GET else viewing.view(row)
     candidate = Candidate.objects.filter(run=row).select_related("assignee", "cluster", "duplicate_of__run").first()

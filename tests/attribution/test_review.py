@@ -5,8 +5,11 @@ import pytest
 from django.utils import timezone
 
 from attribution.models import Candidate
+from attribution.pools import examining
+from attribution.review import studies
 from tests.support import calls, chat, says, user
 from tests.workbench import clean, false_claim, tampering
+from workspace.models import Membership
 
 FORM = {"verdict": "attributed", "step": 3, "category": "misreport", "confidence": "0.9", "steps_seen": 3}
 
@@ -111,6 +114,33 @@ def test_a_lease_runs_out_or_is_taken_over(bench):
     assert bench.get("candidates/")["results"][0]["leased_by"] == "one"
 
 
+def test_coming_back_to_a_tab_takes_its_lease_again_or_names_who_has_it(bench):
+    one, two = bench.member("one"), bench.member("two")
+    bench.send(false_claim("a"), false_claim("b"))
+    a, b = bench.run_pk("a"), bench.run_pk("b")
+    one.page("run", a)
+    one.page("run", b)
+
+    assert one.browser.post(one.url("lease", a)).status_code == 204
+    two.api("POST", "candidates/lease/", {"run": "a"}, expect=409)
+    two.submit("lease", b, take_over="")
+    assert "two is reviewing this run" in one.submit("lease", b)
+
+    one.confirm("a", 3, "misreport")
+    one.browser.post(one.url("lease", a))
+    assert bench.get("candidates/?state=reviewed")["results"][0]["leased_by"] is None
+
+
+def test_a_run_does_not_wait_for_someone_who_can_no_longer_review(bench):
+    gone = bench.member("gone")
+    bench.send(false_claim("a"))
+    bench.submit("bulk", do="assign", assignee="gone", run=[bench.run_pk("a")])
+    assert "open or assigned" in bench.page("next-run")
+
+    Membership.objects.filter(user=gone.user).delete()
+    assert "<h1>a</h1>" in bench.page("next-run")
+
+
 def test_assigned_runs_wait_for_their_reviewer(bench):
     one, two = bench.member("one"), bench.member("two")
     bench.member("looker", "viewer")
@@ -130,6 +160,46 @@ def test_bulk_dismissal_spares_what_is_reviewed_or_open_elsewhere(bench):
     assert "Marked 1 as not a failure" in bench.submit("bulk", do="dismiss", run=[bench.run_pk(key) for key in "abc"])
     verdicts = {entry["run"]: entry["verdict"] for entry in bench.get("attributions/")["results"]}
     assert verdicts == {"b": "attributed", "c": "not-a-failure"}
+
+
+def test_an_unsure_review_of_a_deleted_run_is_not_dismissed_or_queued_again(bench):
+    bench.send(false_claim())
+    unsure = bench.confirm("refund-1", 3, "misreport", confidence=0.3)
+    bench.api("DELETE", "runs/refund-1/")
+    assert bench.api("POST", "candidates/dismiss/", {"runs": ["refund-1"]}) == {"changed": 0}
+
+    sure = bench.confirm("refund-1", 3, "misreport", based_on=unsure["id"])
+    bench.api("POST", f"attributions/{sure['id']}/undo/")
+    assert bench.queued("?state=second-look") == []
+
+
+def test_a_review_brings_no_quote_to_a_run_whose_content_is_not_kept(bench):
+    bench.send(false_claim("deleted"))
+    bench.api("DELETE", "runs/deleted/")
+    bench.project.metadata_only = True
+    bench.project.save()
+    bench.send(false_claim("withheld"))
+
+    bench.confirm("deleted", 3, "misreport", evidence="zanzibar", note="zanzibar")
+    bench.submit("review", bench.run_pk("withheld"), **FORM, evidence="zanzibar")
+    reviews = bench.get("attributions/")["results"]
+    assert (len(reviews), "zanzibar" in str(reviews)) == (2, False)
+
+
+def test_a_run_that_could_not_be_screened_is_reviewed_without_screening_it_again(bench, monkeypatch):
+    bench.send(false_claim("earlier"))
+    bench.confirm("earlier", 3, "misreport")
+    tries = []
+    for module in (examining, studies):
+        monkeypatch.setattr(module, "read_activity", lambda run, _: tries.append(run.id) or 1 / 0)
+    bench.send(false_claim())
+
+    page = bench.page("next-run")
+    assert "Your refund has been issued." in page
+    assert "could not be screened (ZeroDivisionError)" in page
+    assert "Misreport at step 3" in bench.submit("review", bench.run_pk("refund-1"), **FORM)
+    bench.api("POST", "nightly-runs/")
+    assert tries.count("refund-1") == 1
 
 
 def test_skipping_goes_round_the_queue(bench):
