@@ -17,6 +17,7 @@ from attribution.clusters.settling import settle
 from attribution.clusters.wording import common_wording, tokens
 from attribution.models import Candidate
 from attribution.models.clusters import Cluster, Pattern
+from attribution.review import leases
 from ingest.redaction import apply_policy, redact
 from ingest.storage.facts import short
 from ingest.storage.privacy import policy_of
@@ -37,6 +38,8 @@ def decide(cluster: Cluster, user: User, decision: str, fixed_in: str = "") -> N
         raise RefusalError(gettext("Only a resolved cluster has a version that fixes it."))
     with _editing(cluster.project, user, f"cluster.{decision}", [cluster.pk]):
         seen = cluster.members.exclude(run__version="").values_list("run__version", flat=True).distinct()
+        # They have often just come from one of its runs, which their lease would keep in the queue.
+        leases.release(cluster.members.all(), user)
         Cluster.objects.filter(pk=cluster.pk).update(
             decision=decision,
             decided_at=timezone.now(),

@@ -12,7 +12,7 @@ from django.utils import timezone
 from attribution.clusters.growth import measure_growth
 from attribution.clusters.locking import alone, is_busy
 from attribution.clusters.placing import place_waiting
-from attribution.clusters.reviewed import follow_reviews
+from attribution.clusters.reviewed import follow_reviews, unheard_reviews
 from attribution.clusters.settling import settle
 from attribution.models.candidates import UNPLACED
 from attribution.models.clusters import NightlyRun
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 Status = NightlyRun.Status
 RETRY_AFTER = timedelta(minutes=15)
 # With less to do than this, "run now" does the work while the person waits.
-QUICK = 5000
+QUICK, QUICK_REVIEWS = 5000, 200
 # One new run makes the job read its whole cluster, so the project must be small too.
 SMALL_PROJECT = 100_000
 
@@ -66,7 +66,7 @@ def run_soon(project: Project, user: User) -> NightlyRun:
     with project.locked():
         night = project.nightly_runs.filter(status=Status.REQUESTED).first()
         night = night or project.nightly_runs.create(requested_by=user.username)
-    if waiting_runs(project, QUICK) < QUICK and project.runs.values("pk")[:SMALL_PROJECT].count() < SMALL_PROJECT:
+    if _is_quick(project):
         try:
             with alone(project, wait=False):
                 _run(project)
@@ -76,6 +76,14 @@ def run_soon(project: Project, user: User) -> NightlyRun:
             logger.exception("The nightly job failed for project %s", project.slug)
         night.refresh_from_db()
     return night
+
+
+def _is_quick(project: Project) -> bool:
+    return (
+        waiting_runs(project, QUICK) < QUICK
+        and project.runs.values("pk")[:SMALL_PROJECT].count() < SMALL_PROJECT
+        and unheard_reviews(project).values("pk")[:QUICK_REVIEWS].count() < QUICK_REVIEWS
+    )
 
 
 def _run(project: Project) -> NightlyRun:

@@ -21,9 +21,7 @@ class Offer(NamedTuple):
 
 def confirmed_in(project_id: int, *cluster_ids: int) -> QuerySet[Attribution]:
     """Latest first."""
-    confirmed = Attribution.objects.filter(
-        project=project_id, is_current=True, verdict=Attribution.Verdict.ATTRIBUTED, needs_second_look=False
-    )
+    confirmed = Attribution.objects.filter(Attribution.CONFIRMED, project=project_id)
     return confirmed.filter(run__candidate__cluster__in=cluster_ids).select_related("run__candidate", "reviewer")
 
 

@@ -29,18 +29,21 @@ def place_waiting(project: Project, night: NightlyRun) -> None:
     unplaced = project.candidates.filter(UNPLACED).order_by("pk").values_list("pk", "symptom", "wording")
     while waiting := [Waiting(*row) for row in unplaced.filter(pk__gt=last)[:LEARNED_AT_ONCE]]:
         placements = catalogues.place((run.symptom, run.wording) for run in waiting)
-        night.created += _store(project, placements)
-        for placement in placements.values():
-            night.created -= _absorb(project, placement.absorbed, night)
+        symptoms = {shape: symptom for symptom, placed in placements.items() for shape in placed.shapes.values()}
+        absorbed = {narrow: wider for placed in placements.values() for narrow, wider in placed.absorbed.items()}
+        wider = {shape: symptoms.pop(shape) for shape in dict.fromkeys(absorbed.values())}
+        night.created += _store(project, symptoms)
+        # Together, since a later job would find the wider patterns stored and see nothing left to learn.
+        with project.locked():
+            night.created += _store(project, wider) - _absorb(absorbed, night)
         for start in range(0, len(waiting), WRITTEN_AT_ONCE):
             night.placed += _assign(project, waiting[start : start + WRITTEN_AT_ONCE], placements)
         night.save(update_fields=["created", "placed"])
         last = waiting[-1].run_id
 
 
-def _store(project: Project, placements: dict[str, Placement]) -> int:
+def _store(project: Project, symptoms: dict[Shape, str]) -> int:
     """Save the new patterns and their clusters. Gives the number of new clusters."""
-    symptoms = {shape: symptom for symptom, placed in placements.items() for shape in placed.shapes.values()}
     unsaved, created = [shape for shape in symptoms if shape.id is None], 0
     for start in range(0, len(unsaved), WRITTEN_AT_ONCE):
         shapes = unsaved[start : start + WRITTEN_AT_ONCE]
@@ -60,7 +63,7 @@ def _store(project: Project, placements: dict[str, Placement]) -> int:
     return created
 
 
-def _absorb(project: Project, absorbed: dict[Shape, Shape], night: NightlyRun) -> int:
+def _absorb(absorbed: dict[Shape, Shape], night: NightlyRun) -> int:
     """Move the members of patterns that a wider one replaces. Gives how many of tonight's clusters that ended."""
     instances: dict[Shape, list[Shape]] = defaultdict(list)
     for instance, wider in absorbed.items():
@@ -68,17 +71,16 @@ def _absorb(project: Project, absorbed: dict[Shape, Shape], night: NightlyRun) -
     ended = 0
     for wider, narrow in instances.items():
         pattern_ids, sources = [shape.id or 0 for shape in narrow], {shape.group.id or 0 for shape in narrow}
-        with project.locked():
-            if not Pattern.objects.filter(pk=wider.id or 0).exists():
-                continue
-            members = Candidate.objects.filter(pattern__in=pattern_ids)
-            members.filter(is_set_apart=False).update(cluster=wider.group.id)
-            members.update(pattern=wider.id)
-            Pattern.objects.filter(pk__in=pattern_ids).delete()
-            mark_changed([*sources, wider.group.id])
-            emptied = list(Cluster.objects.filter(pk__in=sources, patterns=None).values_list("pk", flat=True))
-            retire(emptied, wider.group.id or 0)
-            ended += Cluster.objects.filter(pk__in=emptied, created_at__gte=night.started_at).count()
+        if not Pattern.objects.filter(pk=wider.id or 0).exists():
+            continue
+        members = Candidate.objects.filter(pattern__in=pattern_ids)
+        members.filter(is_set_apart=False).update(cluster=wider.group.id)
+        members.update(pattern=wider.id)
+        Pattern.objects.filter(pk__in=pattern_ids).delete()
+        mark_changed([*sources, wider.group.id])
+        emptied = list(Cluster.objects.filter(pk__in=sources, patterns=None).values_list("pk", flat=True))
+        retire(emptied, wider.group.id or 0)
+        ended += Cluster.objects.filter(pk__in=emptied, created_at__gte=night.started_at).count()
     return ended
 
 

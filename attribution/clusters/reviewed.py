@@ -2,7 +2,7 @@
 
 import logging
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from attribution.clusters import membership
 from attribution.models import Attribution, Candidate
@@ -14,9 +14,14 @@ logger = logging.getLogger(__name__)
 ERASED = (StoredRun.Content.EXPIRED, StoredRun.Content.DELETED)
 
 
-def follow_reviews(project: Project) -> None:
+def unheard_reviews(project: Project) -> QuerySet[Attribution]:
+    """The job reads the run of each of these."""
     current = project.attributions.filter(is_current=True)
-    unheard = current.exclude(run__candidate__signed_review=F("pk")).exclude(run__content__in=ERASED)
+    return current.exclude(run__candidate__signed_review=F("pk")).exclude(run__content__in=ERASED)
+
+
+def follow_reviews(project: Project) -> None:
+    current, unheard = project.attributions.filter(is_current=True), unheard_reviews(project)
     undone = project.candidates.filter(~Exists(current.filter(run=OuterRef("pk"))), signed_review__isnull=False)
     for run_id in {*unheard.values_list("run", flat=True), *undone.values_list("pk", flat=True)}:
         _follow(project, project.runs.get(pk=run_id), current.filter(run=run_id).first())
@@ -27,13 +32,13 @@ def _follow(project: Project, row: StoredRun, review: Attribution | None) -> Non
     if not (review and review.verdict == Attribution.Verdict.NOT_A_FAILURE):
         confirmed = review if review and review.is_confirmed else None
         try:
-            seen = viewing.view(row)
+            seen = viewing.as_reviewed(row, confirmed) if confirmed else viewing.view(row)
+            if seen.examination.is_suspect or (review and review.step):
+                membership.sign(new, seen.run, seen.reading.screening, seen.examination, confirmed)
         except Exception as error:
             # One run that cannot be read must not cost the others their night.
             logger.error("Run %s could not be read for clustering: %s", row.pk, type(error).__name__)
             return
-        if seen.examination.is_suspect or (review and review.step):
-            membership.sign(new, seen.run, seen.reading.screening, seen.examination, confirmed)
     with project.locked():
         unchanged = project.candidates.filter(pk=row.pk, run__revision=row.revision)
         if old := unchanged.first():

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from attribution.clusters import members as choosing
 from attribution.clusters.members import Member
+from attribution.clusters.membership import mark_changed
 from attribution.clusters.offering import confirmed_in
 from attribution.clusters.recurrence import Versions, recurrences
 from attribution.models import Candidate
@@ -150,22 +151,25 @@ class _Moves:
         for state, run_ids in self.states.items():
             for start in range(0, len(run_ids), WRITTEN_AT_ONCE):
                 with project.locked():
-                    movable = _movable(run_ids[start : start + WRITTEN_AT_ONCE], state)
-                    Candidate.objects.filter(pk__in=movable).update(state=state)
+                    _move(run_ids[start : start + WRITTEN_AT_ONCE], state)
 
 
-def _movable(run_ids: list[int], to_state: str) -> list[int]:
+def _move(run_ids: list[int], to_state: str) -> None:
     """Judged here and not in SQL, where SQLite would answer `assignee IS NULL` by reading that whole index."""
     rows = Candidate.objects.filter(pk__in=run_ids).values_list("pk", "state", "cluster", "assignee", "leased_until")
     if to_state == QUEUED:
-        return [run_id for run_id, state, *_ in rows if state == REPRESENTED]
-    now = timezone.now()
-    # A run that someone has open, or has been given, stays in their queue.
-    return [
-        run_id
-        for run_id, state, cluster_id, assignee_id, leased_until in rows
-        if state == QUEUED and cluster_id and not assignee_id and (leased_until is None or leased_until < now)
-    ]
+        movable = [run_id for run_id, state, *_ in rows if state == REPRESENTED]
+    else:
+        # A run that someone has been given stays in their queue. One that they have open waits for the next job.
+        now, movable, unfinished = timezone.now(), [], []
+        for run_id, state, cluster_id, assignee_id, leased_until in rows:
+            if state == QUEUED and cluster_id and not assignee_id:
+                if leased_until and leased_until > now:
+                    unfinished.append(cluster_id)
+                else:
+                    movable.append(run_id)
+        mark_changed(unfinished)
+    Candidate.objects.filter(pk__in=movable).update(state=to_state)
 
 
 def _save(project: Project, clusters: list[Cluster], sizes: Counter[int | None], reopened: list[Cluster]) -> None:

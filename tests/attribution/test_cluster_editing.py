@@ -117,6 +117,23 @@ def test_an_ignored_cluster_stays_out_of_the_queue_until_it_is_reopened(bench):
     assert len(bench.queued()) == 1
 
 
+def test_a_closed_cluster_keeps_a_run_in_the_queue_only_while_someone_else_has_it_open(bench):
+    bench.send(*status(429, 2))
+    night(bench)
+    bench.page("run", bench.run_pk("429-0"))
+    cluster_id = clusters(bench)[0]["id"]
+    bench.submit("change-cluster", cluster_id, state="ignored")
+    assert bench.queued() == []
+
+    bench.submit("change-cluster", cluster_id, state="active")
+    bench.member("two").page("run", bench.run_pk("429-0"))
+    bench.submit("change-cluster", cluster_id, state="ignored")
+    assert bench.queued() == ["429-0"]
+    bench.project.candidates.update(leased_until=timezone.now())
+    night(bench)
+    assert bench.queued() == []
+
+
 def test_an_active_case_covers_its_cluster_at_once(bench):
     bench.send(false_claim(), *status(429, 1))
     night(bench)

@@ -120,6 +120,14 @@ def test_a_review_that_finds_another_first_error_moves_the_run_until_it_is_undon
     assert [(found["id"], found["size"]) for found in clusters(bench)] == [(together, 2)]
 
 
+def test_an_imported_review_is_credited_to_its_own_reviewer(bench):
+    bench.send(false_claim("a"), false_claim("b"))
+    bench.api("POST", "attributions/import/", {"run": "a", "step": 3, "category": "misreport", "reviewer": "archive"})
+    night(bench)
+    assert "by archive" in bench.page("cluster", cluster_of(bench, "a"))
+    assert "archive confirmed" in bench.page("run", bench.run_pk("b"))
+
+
 def test_a_run_that_is_no_failure_leaves_and_another_takes_its_place(bench):
     bench.send(*status(429, 3))
     night(bench)

@@ -51,6 +51,18 @@ def test_names_are_learned_across_nights_and_the_oldest_id_is_kept(bench):
     assert {bench.get(f"clusters/{old}/")["id"] for old in ids} == {ids[0]}
 
 
+def test_a_job_that_stops_as_it_learns_a_name_still_joins_the_earlier_clusters(bench, monkeypatch):
+    bench.send(*(event(name, f"the mailbox of {name} is full") for name in NAMES[:2]))
+    night(bench)
+    bench.send(*(event(name, f"the mailbox of {name} is full") for name in NAMES[2:]))
+    with monkeypatch.context() as patch:
+        patch.setattr(placing, "_absorb", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            nightly.run_nightly(bench.project)
+    night(bench)
+    assert [found["size"] for found in clusters(bench)] == [len(NAMES)]
+
+
 def test_a_missed_night_is_caught_up_once(bench):
     assert not nightly.is_due(bench.project)
     bench.project.created_at -= timedelta(days=3)
@@ -69,6 +81,13 @@ def test_much_work_is_left_to_the_background(bench, monkeypatch):
     assert "starts within a minute" in bench.page("clusters")
     assert nightly.run_nightly(bench.project).pk == asked["id"]
     assert not nightly.is_due(bench.project)
+
+
+def test_many_new_reviews_are_left_to_the_background_too(bench, monkeypatch):
+    monkeypatch.setattr(nightly, "QUICK_REVIEWS", 2)
+    bench.send(*status(429, 2))
+    bench.api("POST", "candidates/dismiss/", {"runs": ["429-0", "429-1"]})
+    bench.api("POST", "nightly-runs/", expect=202)
 
 
 @pytest.mark.parametrize(
