@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from attribution.pools.examining import screen_on_arrival
+from firstfault.receiving.quotes import scrub_quotes
 from ingest.formats.traces import live
 from ingest.items import BadRecordError
 from ingest.redaction import redact
@@ -48,7 +49,7 @@ class Traces(ProjectApi):
             batch = live.decode_request(_body(request), is_json=media_type == JSON)
         except BadRecordError as error:
             raise ParseError(redact(str(error))) from error
-        store_spans(self.project, batch, screen_on_arrival(self.project))
+        store_spans(self.project, batch, screen_on_arrival(self.project), scrub_quotes)
         return _answer(batch.rejected, media_type)
 
     def handle_exception(self, exc: Exception) -> Any:

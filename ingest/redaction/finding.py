@@ -89,6 +89,8 @@ _READERS: list[tuple[str, Reader]] = [
     (vocabulary.PROSE, partial(named_values.read, named_values.is_told)),
     (vocabulary.CHINESE_PROSE, partial(named_values.read, named_values.is_told)),
     (vocabulary.ADJACENT, partial(named_values.read, named_values.is_told)),
+    # It finds nothing itself, but has the text opened as JSON.
+    (vocabulary.LABEL, lambda text, matches: iter(())),
 ]
 _compiled = cache(re2.compile)
 

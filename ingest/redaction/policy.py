@@ -8,9 +8,10 @@ import msgspec
 import re2
 
 from ingest.redaction import personal
+from ingest.redaction.echoes import Spellings
 from ingest.redaction.personal import PersonalKind
-from ingest.redaction.rewriting import Rewriter, Span, splice
-from ingest.redaction.secrets import MARKER, marker, redact_and_list
+from ingest.redaction.rewriting import Rewriter, Span, marker, splice
+from ingest.redaction.secrets import MARKER, redact_and_list
 
 T = TypeVar("T")
 PERSONAL_KINDS: tuple[PersonalKind, ...] = get_args(PersonalKind)
@@ -52,6 +53,12 @@ class Preview(NamedTuple):
 def apply_policy(value: T, policy: Policy) -> T:
     """Remove what the policy names from content. Ids, kinds and tool names stay."""
     return cast(T, _Enforcer(policy).walk(value)) if policy.patterns or policy.personal_data else value
+
+
+def as_stored(new: Spellings, known: Spellings, policy: Policy) -> Spellings:
+    """The new secrets, and what is left of each in stored text, where a part may have been removed already."""
+    left = {apply_policy(redact_and_list(secret, known)[0], policy): kind for secret, kind in new.items()}
+    return {rest: kind for rest, kind in left.items() if not MARKER.fullmatch(rest)} | new
 
 
 def preview(text: str, policy: Policy) -> Preview:

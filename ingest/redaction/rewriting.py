@@ -34,6 +34,10 @@ class Digits(str):
     __slots__ = ()
 
 
+def marker(kind: str) -> str:
+    return f"[REDACTED:{kind}]"
+
+
 def splice(text: str, spans: Iterable[Span]) -> str:
     """Replace the spans. Those that overlap are removed together, under the replacement of the first and longest."""
     parts: list[str] = []

@@ -1,18 +1,15 @@
 """Removing secrets, and values that no database takes, before anything is stored or shown."""
 
-import json
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from decimal import Decimal
 from operator import is_
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 from ingest.redaction import finding, judging, vocabulary
+from ingest.redaction.echoes import Spellings, remove_echoes, spellings_of
 from ingest.redaction.judging import Name
-from ingest.redaction.rewriting import Digits, Rewriter, Span, splice
+from ingest.redaction.rewriting import Digits, Rewriter, Span, marker, splice
 
 T = TypeVar("T")
 MARKER = re.compile(r"\[REDACTED:[\w-]+\]")
@@ -27,27 +24,38 @@ _clean: set[str] = set()
 _MAX_ROUNDS = 5
 
 
-def marker(kind: str) -> str:
-    return f"[REDACTED:{kind}]"
-
-
 def redact(value: T) -> T:
     """Redact every string in text, JSON data or a struct, however deeply nested. What is unchanged is not copied."""
     return redact_and_list(value)[0]
 
 
-def redact_and_list(value: T) -> tuple[T, dict[str, str]]:
-    """The redacted value, and the kind of each secret that was in it."""
+def redact_and_list(value: T, known: Spellings | None = None) -> tuple[T, dict[str, str]]:
+    """The redacted value, and the kind of each secret that was recognised in it. `known` ones are removed too."""
     secrets: dict[str, str] = {}
     for _ in range(_MAX_ROUNDS):
         recogniser = _Recogniser()
         value = recogniser.walk(value)
-        if not recogniser.secrets:
+        if not (recogniser.secrets or known):
             break
         secrets |= recogniser.secrets
-        if echoes := _Echoes(recogniser.secrets):
-            value = echoes.walk(value)
+        value, known = remove_echoes(value, spellings_of(recogniser.secrets) | (known or {})), None
     return value, secrets
+
+
+def redact_again(value: T, known: Spellings) -> T:
+    """For a redacted value, when more secrets have become known. One that holds none of them is not copied."""
+    rewritten = remove_echoes(value, known)
+    return value if rewritten is value else redact(rewritten)
+
+
+def is_clean(*texts: str) -> bool:
+    """Whether redaction would leave each text as it is."""
+    return all(map(is_, map(_Recogniser().text, texts), texts))
+
+
+def is_plain(encoded: bytes) -> bool:
+    """Whether no part of the text could be taken for a secret."""
+    return not finding.detectors_for(encoded)
 
 
 class _Recogniser(Rewriter):
@@ -127,7 +135,8 @@ class _Recogniser(Rewriter):
         return rewritten
 
     def _remove(self, secret: str, kind: str) -> str:
-        return marker(self.secrets.setdefault(secret, kind))
+        self.secrets.setdefault(secret, kind)
+        return marker(kind)
 
 
 def _name(key: Any) -> Name | None:
@@ -136,54 +145,3 @@ def _name(key: Any) -> Name | None:
 
 def _flag(word: str) -> Name | None:
     return _name(word) if word.startswith("--") else None
-
-
-class _Echoes(Rewriter):
-    """Removes secrets that were recognised in one place from the places where they stand bare."""
-
-    keeps_structure = True
-    _PREFIX = 6
-    # Up to this many secrets, looking for each in turn is the fastest way to pass over a text.
-    _FEW = 24
-
-    def __init__(self, secrets: dict[str, str]) -> None:
-        self.kinds = {
-            spelling: kind
-            for secret, kind in secrets.items()
-            if judging.is_distinctive(secret)
-            for spelling in (secret, unquote(secret), json.dumps(secret)[1:-1])
-            if len(spelling) >= self._PREFIX
-        }
-        lengths = defaultdict(set)
-        for secret in self.kinds:
-            lengths[secret[: self._PREFIX]].add(len(secret))
-        self.lengths = {prefix: sorted(found, reverse=True)[: self._FEW] for prefix, found in lengths.items()}
-        initials = re.escape("".join(sorted({secret[0] for secret in self.kinds})))
-        self.starts = rf"[{initials}](?:(?<![A-Za-z0-9].)|(?<=\\[nrt].)|(?<=\\u[0-9a-f]{{4}}.)|(?<=-p.))"
-
-    def __bool__(self) -> bool:
-        return bool(self.kinds)
-
-    def text(self, text: str) -> str:
-        may_be_escaped = "\\" in text and text[0] in '[{"'
-        if len(self.kinds) <= self._FEW and not may_be_escaped and not any(secret in text for secret in self.kinds):
-            return text
-        rewritten = self.inside_json(text)
-        return splice(text, self._spans(text)) if rewritten is None else rewritten
-
-    def number(self, number: float) -> Any:
-        return marker(kind) if (kind := self.kinds.get(str(number))) else number
-
-    def _spans(self, text: str) -> Iterator[Span]:
-        end = 0
-        for match in re.finditer(self.starts, text):
-            if (start := match.start()) < end:
-                continue
-            for length in self.lengths.get(text[start : start + self._PREFIX], ()):
-                following = text[start + length : start + length + 1]
-                if not (following.isalnum() and following.isascii()) and (
-                    kind := self.kinds.get(text[start : start + length])
-                ):
-                    end = start + length
-                    yield Span(start, end, marker(kind))
-                    break

@@ -86,12 +86,15 @@ _NAME_END = (
     r"(?:api|access|secret|private|signing|encryption|account|app|license|subscription|master|auth)[ _.-]?keys?|"
     rf"(?-i:_KEY)|key_base|{_CHINESE_NAME}"
 )
+_FIELD_WORDS = "field|input|textbox"
 _COLON = _also_escaped("：|＝")
 # The end of a name, and what joins it to a value: `password = `, `"token": `, `<secret>`, `**Password:** `.
 ASSIGNMENT = (
     rf"(?i)({_NAME_END})(?:(?:{_QUOTE}\]?|\*\*)?{_GAP}*(?:: ?(?:str|string) ?=|:=|=>|%3D|[:=]|{_COLON})(?:\*\* )?|>|"
     rf"{_QUOTE},){_GAP}*"
 )
+# A JSON string that ends in a name, which may label another member: `{"element": "Password field", "text": ...}`.
+LABEL = rf"""(?i)(?:{_NAME_END})[ ._-]*(?:(?:{_QUOTE})?\]|{_FIELD_WORDS})?\\*\x22"""
 FLAG = rf"(?i)(?:--|\bENV |\bconfig(?:ure)? set )[\w.-]*?({_NAME_END}) +"
 _ENGLISH_LINK = r"(?:(?: (?:for|of|on)(?: [\w@.-]+){1,4}?)?(?::| (?:is|was|to|will be)(?: now| set to)?:?))? +"
 _CHINESE_LINK = _also_escaped("是|为|為|改成|改为|修改为|设为|设置为|设置成|重置为|更新为|换成|就是|已重置为|已改为")
@@ -125,7 +128,7 @@ CREDENTIAL_TOKEN = re.compile(r"(?:access|auth|api|refresh|bearer|session|bot|se
 # Records that hold a name beside its value, as Kubernetes, HAR files and browser tools write them.
 NAME_KEYS = ("name", "key", "Name", "Key", "selector", "element", "field", "label")
 VALUE_KEYS = frozenset({"value", "Value", "text"})
-FIELD_SUFFIX = re.compile(r"""(?i)["']?\]$|[ _-](?:field|input|textbox)$""")
+FIELD_SUFFIX = re.compile(rf"""(?i)["']?\]$|[ _-](?:{_FIELD_WORDS})$""")
 
 NOT_VALUES = frozenset(
     """none null nil true false undefined yes no on off str string bytes int integer bool boolean any object text number

@@ -1,18 +1,24 @@
 """A run's content: writing it, reading it back, and pinning it as evidence."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 from django.utils.translation import gettext
 
 from ingest.formats.traces import live
-from ingest.models import Snapshot, SpanPack, StoredRun
+from ingest.models import SharedContent, Snapshot, SpanPack, StoredRun
 from ingest.storage import blobs
 from ingest.storage.blobs import Blob
+from ingest.storage.bulk import insert_rows
 from ingest.trajectory import Run, Tool
 from workspace.errors import ConflictError
+from workspace.models import Project
+
+# Takes secrets out of any value, and returns the value itself when it holds none.
+Scrub = Callable[[Any], Any]
 
 
 class Prompts(NamedTuple):
@@ -38,8 +44,33 @@ def freeze(run: Run) -> Frozen:
 
 
 def new_snapshot(row: StoredRun, frozen: Frozen, shared_ids: dict[str, int]) -> Snapshot:
-    shared_id = frozen.prompts and shared_ids[frozen.prompts.digest]
-    return Snapshot(run=row, digest=frozen.body.digest, data=frozen.body.data, shared_id=shared_id)
+    return Snapshot(run=row, **_columns(frozen, shared_ids))
+
+
+def add_packs(project: Project, packs: list[tuple[StoredRun, live.Pack]]) -> None:
+    frozen = [_freeze_pack(pack) for _, pack in packs]
+    shared_ids = blobs.share(project, (prompts for _, prompts in frozen))
+    insert_rows(
+        [
+            SpanPack(run_id=row.pk, **_columns(content, shared_ids))
+            for (row, _), content in zip(packs, frozen, strict=True)
+        ]
+    )
+
+
+def rewrite(row: StoredRun, scrub: Scrub) -> bool:
+    """Scrub the run's packs and snapshots, pinned or not, while the project is locked. Returns whether any changed."""
+    replaced_shared_ids = set()
+    tables: Any = (row.spanpacks, thaw_pack, _freeze_pack), (row.snapshots, _thaw, freeze)
+    for table, thaw, refreeze in tables:
+        for pk, shared_id, *parts in table.values_list("pk", "shared", "data", "shared__data"):
+            if (new := scrub(old := thaw(*parts))) is not old:
+                frozen = refreeze(new)
+                table.filter(pk=pk).update(**_columns(frozen, blobs.share(row.project, [frozen.prompts])))
+                replaced_shared_ids.add(shared_id)
+    if replaced_shared_ids:
+        SharedContent.objects.filter(pk__in=replaced_shared_ids, snapshots=None, spanpacks=None).delete()
+    return bool(replaced_shared_ids)
 
 
 class Content:
@@ -93,6 +124,21 @@ def pin(row: StoredRun, run: Run) -> Snapshot:
 def thaw_pack(data: bytes, shared: bytes | None) -> live.Pack:
     pack = blobs.unpack(data, live.Pack)
     return msgspec.structs.replace(pack, shared=blobs.unpack(shared, list[str])) if shared else pack
+
+
+def _freeze_pack(pack: live.Pack) -> Frozen:
+    prompts = _shared_blob(tuple(pack.shared)) if pack.shared else None
+    return Frozen(blobs.pack(msgspec.structs.replace(pack, shared=[])), prompts)
+
+
+@lru_cache(maxsize=64)
+def _shared_blob(texts: tuple[str, ...]) -> Blob:
+    return blobs.pack(texts)
+
+
+def _columns(frozen: Frozen, shared_ids: dict[str, int]) -> dict[str, Any]:
+    shared_id = frozen.prompts and shared_ids[frozen.prompts.digest]
+    return {"digest": frozen.body.digest, "data": frozen.body.data, "shared_id": shared_id}
 
 
 def _thaw(data: bytes | memoryview, prompts: bytes | memoryview | None) -> Run:

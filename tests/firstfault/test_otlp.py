@@ -20,7 +20,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from tests.ingest.span_builders import TRACE, export, order_spans, protobuf
+from tests.ingest.span_builders import TRACE, export, order_spans, pairs, protobuf
 from tests.processes import http, wait_for
 from tests.workbench import screen_due_runs
 
@@ -99,7 +99,8 @@ def test_a_bad_span_costs_only_itself(bench):
 
 
 def test_a_span_with_its_default_fields_left_out(bench):
-    bare = {"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": TRACE, "spanId": "1" * 16}]}]}]}
+    tool = {"traceId": TRACE, "spanId": "2" * 16, "attributes": pairs({"tool.name": "search"})}
+    bare = {"resourceSpans": [{"scopeSpans": [{"spans": [{"traceId": TRACE, "spanId": "1" * 16}, tool]}]}]}
     assert post(bench, bare, "application/json").status_code == 200
     screen_due_runs()
     assert bench.get("status/")["runs"] == 1

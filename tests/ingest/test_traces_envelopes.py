@@ -20,6 +20,7 @@ from tests.ingest.span_builders import (
     order_spans,
     outline,
     span,
+    tool,
     with_base64_ids,
 )
 from tests.support import PUBLIC_DATA, json_lines, needs_public_data, read_bytes, read_path, read_runs
@@ -103,6 +104,15 @@ def test_a_large_file_waits_on_disk_and_gives_the_same_runs(monkeypatch):
     monkeypatch.setattr(gathering, "MAX_HELD_BYTES", 0)
     assert read_runs(*lines) == held
     assert [outline(run) for run in held] == [EXPECTED] * 149
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_secret_is_removed_from_the_parts_of_a_trace_that_waited_on_disk(monkeypatch, order):
+    told = [span(2, tool("note", {}, "password: hunter2xyz")), span(3, tool("login", {}, "tried hunter2xyz"))][::order]
+    lines = [export(raw, *(span(number, {}) for number in range(10, 600))) for raw in told]
+    monkeypatch.setattr(gathering, "MAX_HELD_BYTES", 0)
+    (run,) = read_runs(*lines)
+    assert [result for _, _, result in outline(run)] == ["password: [REDACTED:password]", "tried [REDACTED:password]"]
 
 
 def at(second):

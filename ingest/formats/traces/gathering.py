@@ -10,9 +10,12 @@ import msgspec
 
 from ingest.formats.traces.assembly import assemble
 from ingest.formats.traces.compacting import Batch
-from ingest.formats.traces.pack import Pack
+from ingest.formats.traces.pack import NO_AGENT, Pack
+from ingest.formats.traces.redacting import redact_pack
 from ingest.items import BadRecordError, Item, Rejected, Skipped
-from ingest.redaction import redact
+from ingest.redaction.echoes import Spellings
+from ingest.redaction.policy import Policy, as_stored
+from ingest.redaction.secrets import redact_again
 from ingest.values import Json
 
 # Past this, packs wait in a temporary file.
@@ -34,6 +37,8 @@ class Traces:
         self._file: IO[bytes] | None = None
         # The offset and length of each pack in the file, by trace.
         self._places: dict[str, list[tuple[int, int]]] = {}
+        # By trace, since one pack may name a secret that stands bare in another.
+        self._secrets: dict[str, Spellings] = {}
 
     def add(self, record: Json) -> None:
         batch, before = self._batch, self._batch.spans
@@ -61,10 +66,9 @@ class Traces:
         self._batch.by_trace.clear()
         with self._file or nullcontext():
             for trace_id in list(self._places | dict.fromkeys(held)):
-                packs = self._taken_back(trace_id) + ([held.pop(trace_id)] if trace_id in held else [])
-                run = assemble(packs)
-                is_agent = run.steps or any(span.kind != "other" for pack in packs for span in pack.spans)
-                yield run if is_agent else Skipped(cause="a trace with no agent, model or tool span")
+                packs = [self._redacted(held.pop(trace_id))] if trace_id in held else []
+                packs = self._taken_back(trace_id) + packs
+                yield assemble(packs) if any(pack.shows_an_agent for pack in packs) else Skipped(cause=NO_AGENT)
 
     def _rejections(self, total: int) -> str:
         rejected = self._batch.rejected
@@ -75,17 +79,24 @@ class Traces:
     def _set_aside(self) -> None:
         self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (closed by `finish`)
         for pack in self._batch.packs:
-            data = msgspec.msgpack.encode(redact(pack))
+            data = msgspec.msgpack.encode(self._redacted(pack))
             self._places.setdefault(pack.trace_id, []).append((self._file.tell(), len(data)))
             self._file.write(data)
         self._batch.by_trace.clear()
 
+    def _redacted(self, pack: Pack) -> Pack:
+        known = self._secrets.get(pack.trace_id, {})
+        pack, secrets = redact_pack(pack, known)
+        if new := {secret: kind for secret, kind in secrets.items() if secret not in known}:
+            self._secrets[pack.trace_id] = known | as_stored(new, known, Policy())
+        return pack
+
     def _taken_back(self, trace_id: str) -> list[Pack]:
-        packs = []
+        packs, secrets = [], self._secrets.pop(trace_id, {})
         for offset, length in self._places.pop(trace_id, ()):
             assert self._file
             self._file.seek(offset)
-            packs.append(msgspec.msgpack.decode(self._file.read(length), type=Pack))
+            packs.append(redact_again(msgspec.msgpack.decode(self._file.read(length), type=Pack), secrets))
         return packs
 
 

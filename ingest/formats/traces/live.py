@@ -3,11 +3,12 @@
 from ingest.formats.traces import otlp, protobuf
 from ingest.formats.traces.assembly import assemble
 from ingest.formats.traces.compacting import Batch
-from ingest.formats.traces.pack import Pack
+from ingest.formats.traces.pack import NO_AGENT, Pack
+from ingest.formats.traces.redacting import redact_pack
 from ingest.items import BadRecordError
 from ingest.values import DECODER
 
-__all__ = ["Batch", "Pack", "assemble", "decode_request"]
+__all__ = ["NO_AGENT", "Batch", "Pack", "assemble", "decode_request", "redact_pack"]
 
 
 def decode_request(body: bytes, is_json: bool) -> Batch:

@@ -18,6 +18,7 @@ from ingest.trajectory import Call, ResultState
 Key = bytes
 # A `chain` is any other step of an agent framework; `other` is HTTP, database and similar work.
 Kind = Literal["model", "tool", "agent", "chain", "other"]
+NO_AGENT = "a trace with no agent, model or tool span"
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -130,15 +131,30 @@ class Pack(msgspec.Struct, array_like=True):
 
     @property
     def content_keys(self) -> set[Key]:
-        return self.messages.keys() | self.texts.keys()
+        return {*self.messages, *self.texts, *self.shared_keys}
+
+    @property
+    def shows_an_agent(self) -> bool:
+        """A trace is a run when one of its packs does. HTTP and database spans alone do not."""
+        return any(span.kind != "other" or span.inputs or span.outputs for span in self.spans)
 
     def without(self, stored: Set[Key]) -> "Pack":
         """This pack less the `content_keys` of packs of the same trace that will be assembled with it."""
+        if not stored:
+            return self
+        shared = {key: text for key, text in zip(self.shared_keys, self.shared, strict=True) if key not in stored}
         return msgspec.structs.replace(
             self,
             messages={key: message for key, message in self.messages.items() if key not in stored},
             texts={key: text for key, text in self.texts.items() if key not in stored},
+            shared=list(shared.values()),
+            shared_keys=list(shared),
         )
+
+    def only(self, span_ids: Set[bytes]) -> "Pack":
+        """This pack with one span for each of the ids."""
+        spans = {span.id: span for span in self.spans if span.id in span_ids}
+        return msgspec.structs.replace(self, spans=list(spans.values()))
 
     def add_text(self, text: str | None) -> Key | None:
         if text is None:
