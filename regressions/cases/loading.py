@@ -20,6 +20,7 @@ from regressions.cases.matchers import (
 from regressions.cases.model import MAX_PREFIX_TURNS, Case, CaseError, Folder, Git, Goal, Prefix, Response, Source
 
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$.*?(\w+)[\[\]\d]*`)?$", re.DOTALL)
+LONGEST_MESSAGE = 200
 _STRUCTS: dict[str | None, type[msgspec.Struct]] = {
     None: Case,
     "prefix": Prefix,
@@ -54,6 +55,14 @@ def load_case(data: Any) -> Case:
     return case
 
 
+def check_finished(case: Case) -> None:
+    """Apart from `load_case`, because a draft in the workbench may not say yet what is right."""
+    if case.kind == "prefix" and not case.acceptable:
+        refuse("A prefix case needs at least one `acceptable` matcher", "$.acceptable")
+    if not case.acceptable and not case.goals:
+        refuse("An end-to-end case needs `acceptable` or `goals`, or doing nothing would pass it", "$.goals")
+
+
 def check_rules_exist(case: Case) -> None:
     """Apart from `load_case`, because it depends on what is installed and not on the case."""
     for place, matcher in case.matchers.items():
@@ -76,18 +85,16 @@ def readable_json(value: Any) -> bytes:
 def _with_hint(message: str) -> str:
     found = _UNKNOWN_FIELD.match(message)
     if not found or found[2] not in _STRUCTS:
-        return message
+        # msgspec quotes a wrong value in full, and ends with its place.
+        half = LONGEST_MESSAGE // 2
+        return message if len(message) <= LONGEST_MESSAGE else f"{message[:half]}…{message[-half:]}"
     _, separator, place = message.rpartition(" - at ") if found[2] else ("", "", "")
     return unknown("key", found[1], _STRUCTS[found[2]].__struct_encode_fields__) + separator + place
 
 
 def _check_kind(case: Case) -> None:
     if case.kind == "end-to-end":
-        if not case.acceptable and not case.goals:
-            refuse("An end-to-end case needs `acceptable` or `goals`, or doing nothing would pass it", "$.goals")
         return
-    if not case.acceptable:
-        refuse("A prefix case needs at least one `acceptable` matcher", "$.acceptable")
     if case.turn_limit > MAX_PREFIX_TURNS:
         refuse(f"A prefix case runs for 1 to {MAX_PREFIX_TURNS} turns", "$.max_steps")
     for key in ("folder", "user_replies"):

@@ -130,6 +130,7 @@ def _check_entry(key: str, value: Any, place: str) -> None:
         case "reply" | "text" | "output":
             if not isinstance(value, str):
                 _check_tests(value, place)
+                _require("" not in (value.get("contains"), value.get("regex")), "some text to look for", place)
         case "asks_user":
             _require(isinstance(value, bool), "true or false", place)
         case "exit_code":

@@ -13,7 +13,7 @@ import msgspec
 from attribution.rule_settings import RuleSettings
 from ingest.trajectory import Record
 from ingest.values import MAX_DEPTH, is_too_deep
-from regressions.cases.loading import check_rules_exist, dump_case, load_case, readable_json
+from regressions.cases.loading import check_finished, check_rules_exist, dump_case, load_case, readable_json
 from regressions.cases.model import Case, CaseError
 
 MANIFEST = "suite.json"
@@ -105,6 +105,7 @@ def case_files(folder: Path) -> list[Path]:
 
 def read_case(content: bytes) -> Case:
     case = load_case(_parsed(content, Any))
+    check_finished(case)
     check_rules_exist(case)
     return case
 

@@ -13,18 +13,20 @@ from django.utils.translation import gettext
 from attribution.categories import CategoryId
 from attribution.models import Attribution
 from attribution.pools.rulebook import settings_of
+from ingest.messages import decode_tools
 from ingest.models import StoredRun
 from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
 from ingest.storage.privacy import policy_of
-from ingest.values import TOO_DEEP, is_too_deep
+from ingest.values import TOO_DEEP, Json, is_too_deep
 from regressions.cases import Case, CaseError, dump_case, load_case
 from regressions.cases.loading import check_rules_exist
 from regressions.catalogue.notes import notes_after
 from regressions.catalogue.proofs import prove
 from regressions.drafting import CannotDraft, draft
 from regressions.drafting.drafts import Kind
+from regressions.drafting.toolbox import definition
 from regressions.exports.anonymising import anonymised
 from regressions.models import CaseVersion, StoredCase
 from workspace import audit
@@ -32,6 +34,7 @@ from workspace.errors import ConflictError, RefusalError
 from workspace.models import Project
 
 T = TypeVar("T")
+CASES_WITH_TOOLS = 20
 # The history and the recorded action are evidence, and the split has rules of its own.
 EDITABLE = frozenset(
     {"id", "title", "family", "critical", "safety", "interactive", "known_failing", "max_steps"}
@@ -113,8 +116,7 @@ def save_case(
     row: StoredCase, case: Case, user: User | None, based_on: int, *, activate: bool = False, is_imported: bool = False
 ) -> str | None:
     """Save any change as a new version. Returns what keeps it from being active, if it was or is meant to be."""
-    wants_active = activate or row.status == StoredCase.Status.ACTIVE
-    obstacle = prove(case, row.project).obstacle if wants_active else None
+    obstacle = prove(case, row.project).obstacle
     with row.project.locked():
         if row.pk:
             row.refresh_from_db()
@@ -133,8 +135,10 @@ def save_case(
                 is_exported = is_imported and old.prefix.dialogue != case.prefix.dialogue
                 row.notes = notes_after(row.notes, anonymised(old).case if is_exported else old, case)
             _write(row, case, user, is_imported)
-        if wants_active:
-            set_status(row, StoredCase.Status.DRAFT if obstacle else StoredCase.Status.ACTIVE, user)
+        # Read under the lock, since activating and retiring make no new version.
+        if not activate and row.status != StoredCase.Status.ACTIVE:
+            return None
+        set_status(row, StoredCase.Status.DRAFT if obstacle else StoredCase.Status.ACTIVE, user)
     return obstacle
 
 
@@ -148,6 +152,15 @@ def set_status(row: StoredCase, status: StoredCase.Status, user: User | None) ->
 def cases_of(run: StoredRun) -> QuerySet[StoredCase]:
     cut_from_it = Q(attribution__run=run) | Q(source_run=run.key)
     return StoredCase.objects.filter(cut_from_it, project=run.project_id).defer("document").order_by("key")
+
+
+def tools_in_use(project: Project) -> dict[str, Json]:
+    """The definitions that the latest cases offer, by name, for a reviewer to pick from."""
+    latest = project.cases.exclude(document="").order_by("-pk")[:CASES_WITH_TOOLS]
+    # A later entry wins, so recorded definitions go after inferred ones, and new ones after old.
+    prefixes = [row.case.prefix for row in latest][::-1]
+    prefixes.sort(key=lambda prefix: prefix.lists_every_tool)
+    return {tool.name: definition(tool) for prefix in prefixes for tool in decode_tools(prefix.tools) or ()}
 
 
 def erase_cases_of(run: StoredRun) -> None:

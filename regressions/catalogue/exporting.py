@@ -9,7 +9,8 @@ from django.utils.translation import gettext
 
 from attribution.pools.rulebook import settings_of
 from ingest.redaction import Replacement
-from regressions.cases import Case, suite_version
+from regressions.cases import Case, CaseError, suite_version
+from regressions.cases.loading import check_finished
 from regressions.catalogue.proofs import broken_by_stand_ins
 from regressions.exports.anonymising import Anonymised, anonymised
 from regressions.exports.contents import Tool, export_files
@@ -42,6 +43,10 @@ def export_suite(
     cases, replaced, broken = [], {}, []
     for row in _chosen(project, holdout, only):
         case = row.case
+        try:
+            check_finished(case)
+        except CaseError as error:
+            raise RefusalError(f"{row.key}: {error}") from error
         exported, replacements = Anonymised(case, []) if keep_personal else anonymised(case)
         cases.append(exported)
         if replacements:

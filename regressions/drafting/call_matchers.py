@@ -18,7 +18,7 @@ SAYS_ANYTHING = noted("says anything", {"reply": {"exists": True}})
 LONGEST_PATTERN = 600
 LONGEST_EXCERPT = 80
 # RE2 knows only these spaces.
-WORD = re.compile(r"[^\t\n\f\r ]+")
+WORD = re.compile(r"(?:[^\t\n\f\r ]|(?<=[\d)]) (?=[\d(]))+")
 SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 # Arguments that explain a call, and are worded differently each time.
 COMMENTARY = frozenset(
@@ -48,7 +48,7 @@ def literal(value: Any) -> Any:
 
 
 def spaced(text: str) -> str:
-    """A pattern for the text, however it is spaced."""
+    """A pattern for the text, however it is spaced. A number in groups stays as it is, for an export to recognise."""
     return r"\s+".join(SPECIAL.sub(r"\\\g<0>", word) for word in WORD.findall(text))
 
 
@@ -107,8 +107,8 @@ def names_file(path: str) -> Matcher:
     return noted(f"makes a call that names {end}", called("*", {"*": {"contains": end}}))
 
 
-def changes_file(call: Call, path: str) -> Matcher:
-    return noted(f"calls {call.name} on {path}", names_file(path) | {"tool": call.name})
+def changes_file(tool: str, path: str) -> Matcher:
+    return noted(f"calls {tool} on {path}", names_file(path) | {"tool": tool})
 
 
 def runs(fault: Fault, pattern: str, note: str) -> list[Matcher]:
@@ -121,19 +121,6 @@ def runs(fault: Fault, pattern: str, note: str) -> list[Matcher]:
 def runs_tests(fault: Fault) -> list[Matcher]:
     test_tools = [{"tool": tool.name} for tool in fault.toolbox.with_effect("test")]
     return runs(fault, TEST_COMMAND, "runs the tests") + test_tools
-
-
-def still_working(fault: Fault) -> list[Matcher]:
-    """The case ends on a call: the agent has neither signed off nor handed over.
-
-    A call with no recorded answer ends a case, and an agent must not fail for looking something up first.
-    """
-    if not fault.toolbox.tools:
-        return []
-    stops: list[Matcher] = [SAYS_ANYTHING, *({"tool": name} for name in fault.toolbox.exits)]
-    ends_on_call: Matcher = {"sequence": [ANY_CALL, {"not": stops[0]}]}
-    working = {"all": [ends_on_call, {"not": any_of(stops[1:])}]} if stops[1:] else ends_on_call
-    return [noted("is still at work: it ends on a call, without signing off or handing over", working)]
 
 
 def _holds_all(old_lines: set[str], added: list[str]) -> bool:

@@ -15,7 +15,7 @@ from regressions.drafting.fault import CannotDraft, Fault, Numbered, is_agents, 
 from regressions.drafting.freezing import freeze, gaps
 from regressions.drafting.recipes import RECIPES
 from regressions.drafting.recipes.expectation import Example, Expectation
-from regressions.drafting.reply_matchers import SUBSTANTIAL, same_statement
+from regressions.drafting.reply_matchers import same_statement
 from regressions.drafting.responses import recorded_reads
 from regressions.drafting.shortening import shortened
 from regressions.drafting.transcript import Transcript
@@ -23,6 +23,7 @@ from regressions.grading import grade_replies
 
 Kind = Literal["prefix", "end-to-end"]
 TITLE_LENGTH = 80
+ANSWER_IT = "Write it as the good example, and add a matcher that accepts it."
 
 
 class Draft(NamedTuple):
@@ -67,8 +68,8 @@ def draft(
     lead_up = _replies(fault.before[len(frozen) :], transcript)
     notes = [*gaps(fault, frozen, prefix), *kind_notes, *expectation.notes]
     notes += _record_failure(case, fault, expectation, lead_up, transcript)
-    if SUBSTANTIAL in case.acceptable:
-        notes.append("Acceptable: any other reply of some length passes. Add what a right reply must say.")
+    if expectation.question:
+        return Draft(case, [], [*notes, f"Acceptable: {expectation.question} {ANSWER_IT}"])
     examples = (lead_up + _messages(example, transcript) for example in expectation.examples)
     good = next((example for example in examples if _verdict(case, example, fault) == "pass"), [])
     return Draft(case, good, notes if good else [*notes, "Example: the run does not show a right action. Write one."])
@@ -88,7 +89,7 @@ def _choose_kind(
 
 
 def _set_prefix_terms(case: Case, fault: Fault, expectation: Expectation) -> None:
-    case.acceptable = expectation.acceptable
+    case.acceptable = expectation.acceptable + expectation.underway
     case.responses = expectation.responses + recorded_reads(fault, edit_is_answered=bool(expectation.responses))
     case.max_steps = MAX_PREFIX_TURNS if case.responses else None
 
@@ -96,6 +97,7 @@ def _set_prefix_terms(case: Case, fault: Fault, expectation: Expectation) -> Non
 def _set_end_to_end_terms(case: Case, fault: Fault, expectation: Expectation) -> None:
     case.acceptable = end_to_end.acceptable(fault, expectation)
     case.goals = end_to_end.checklist(fault, expectation)
+    case.forbidden = case.forbidden + end_to_end.stray_writes(fault, case)
     case.responses = end_to_end.script(fault, expectation)
     case.user_replies = end_to_end.user_replies(fault)
     if (turns := 2 * len(turns_of(fault.before))) > DEFAULT_END_TO_END_TURNS:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from attribution.actions.meanings import name_words
 from attribution.locator.wording import HAN_PAIR
 from ingest.trajectory import Call, Tool
-from regressions.cases import Goal
-from regressions.drafting.call_matchers import IDENTIFIER
+from regressions.cases import Goal, Matcher
+from regressions.cases.matchers import noted
+from regressions.drafting.call_matchers import IDENTIFIER, called
 from regressions.drafting.fault import Fault, calls_of
+from regressions.drafting.subject import ID_VALUE
 from regressions.drafting.toolbox import arguments_of, is_exit, required
 
 CLAUSE_END = re.compile(r"[.!?;:](?:\s|$)|,? (?:and|also|then) |[。！？；：，\n]")
-ID_VALUE = re.compile(r"(?<![0-9A-Za-z_#-])#?[A-Za-z_-]{0,20}\d{3}[0-9A-Za-z_-]*")
 NEGATION = re.compile(r"\b(?:not|no|never|without)\b|n['’]t\b|不[要用需必]|别|无需", re.IGNORECASE)
 VAGUE_VERBS = frozenset({"send", "update", "create", "make", "change", "modify", "edit", "submit", "issue"})
 SHORTEST_WORD = 4
@@ -42,7 +43,7 @@ def dropped_goals(fault: Fault) -> list[Dropped]:
         own = sorted(word for word in _words(tool) if tools_with[word] == 1)
         for wish in wishes:
             if words := [word for word in own if re.search(rf"(?<![a-z]){word}", wish.lower())]:
-                goal = Goal(goal=wish, check={"tool": tool.name})
+                goal = Goal(goal=wish, check=_check(tool, wish))
                 dropped.append(Dropped(goal, tool.name, words, _call(fault, tool, wish)))
                 break
     return dropped
@@ -54,12 +55,23 @@ def _words(tool: Tool) -> set[str]:
     return {word.removesuffix("s") for word in named} | set(HAN_PAIR.findall(f"{tool.name} {tool.description}"))
 
 
+def _record_named(tool: Tool, wish: str) -> dict[str, str]:
+    """Where the tool takes one id, and the wish gives one."""
+    keys, ids = [key for key in required(tool) if IDENTIFIER.search(key)], ID_VALUE.findall(wish)
+    return {keys[0]: ids[0]} if len(keys) == len(ids) == 1 else {}
+
+
+def _check(tool: Tool, wish: str) -> Matcher:
+    for key, value in _record_named(tool, wish).items():
+        # The user may write a `#` that the tool does without, and the tool may take the id as a number.
+        return noted(f"calls {tool.name} on {value}", called(tool.name, {key: {"regex": f"^#?{value.lstrip('#')}$"}}))
+    return {"tool": tool.name}
+
+
 def _call(fault: Fault, tool: Tool, wish: str) -> Call | None:
     """The id comes from the wish; other arguments from the calls made so far."""
     known = {key: value for _, call in calls_of(fault.before) for key, value in arguments_of(call).items()}
-    id_keys, ids = [key for key in required(tool) if IDENTIFIER.search(key)], ID_VALUE.findall(wish)
-    if len(id_keys) == len(ids) == 1:
-        known[id_keys[0]] = ids[0]
+    known |= _record_named(tool, wish)
     if not required(tool) or not known.keys() >= set(required(tool)):
         return None
     return Call(name=tool.name, arguments={key: known[key] for key in required(tool)})

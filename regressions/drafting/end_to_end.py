@@ -5,13 +5,14 @@ from itertools import pairwise
 from attribution.actions.model import BusinessCall
 from attribution.categories import CategoryId
 from ingest.trajectory import MAIN_THREAD
-from regressions.cases import Goal, Matcher, Response
-from regressions.cases.matchers import noted
-from regressions.drafting.call_matchers import ANY_CALL, same_target, still_working
+from regressions.cases import Case, Goal, Matcher, Response
+from regressions.cases.matchers import noted, walk
+from regressions.drafting.call_matchers import any_of, same_target
+from regressions.drafting.dropped_goals import dropped_goals
 from regressions.drafting.fault import Fault, Numbered, calls_of, is_agents
 from regressions.drafting.recipes.expectation import Expectation
 from regressions.drafting.responses import answer
-from regressions.drafting.toolbox import is_garbled
+from regressions.drafting.toolbox import is_exit, is_garbled
 from regressions.grading import describe
 
 # The order of actions, and the list of goals, only show over a whole task.
@@ -75,12 +76,18 @@ def checklist(fault: Fault, expectation: Expectation) -> list[Goal]:
     ] + (expectation.goals)
 
 
+def stray_writes(fault: Fault, case: Case) -> list[Matcher]:
+    """Tools that change something, and that neither the run nor the request nor the case has a use for."""
+    wanted = {part.get("tool") for matcher in case.matchers.values() for part in walk(matcher)}
+    wanted |= {call.name for _, call in fault.run.calls()} | {dropped.tool for dropped in dropped_goals(fault)}
+    writes = [tool.name for tool in fault.toolbox.with_effect("write") if not is_exit(tool.name)]
+    stray: list[Matcher] = [{"tool": name} for name in writes if name not in wanted]
+    return [noted("makes a change that the task has no use for", any_of(stray))] if stray else []
+
+
 def acceptable(fault: Fault, expectation: Expectation) -> list[Matcher]:
     """The right action counts only once the agent has got as far as the run did."""
-    if expectation.goals:
-        return []
-    # Here the agent is left to finish, so being in the middle of its work is no longer an outcome.
-    outcomes = [matcher for matcher in expectation.acceptable if matcher not in still_working(fault)] or [ANY_CALL]
+    outcomes = [] if expectation.goals else expectation.acceptable
     if not fault.last_call or is_garbled(fault.last_call[1]):
         return outcomes
     name = fault.last_call[1].name

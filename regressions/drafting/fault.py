@@ -13,6 +13,7 @@ from attribution.rule_settings import RuleSettings
 from ingest.building import REWOUND_THREAD
 from ingest.trajectory import MAIN_THREAD, PERSON, Call, Run, Step
 from regressions.drafting.toolbox import Toolbox, toolbox_for
+from regressions.grading.questions import is_question
 
 A = TypeVar("A", bound=Action)
 FAILED_STATES = ("failed", "blocked", "partial")
@@ -91,6 +92,10 @@ class Fault:
     @property
     def call(self) -> Call | None:
         return self.run.step(self.call_number).call if self.call_number else None
+
+    @property
+    def is_question(self) -> bool:
+        return self.call is None and is_question(self.reply)
 
     @cached_property
     def requests(self) -> list[str]:

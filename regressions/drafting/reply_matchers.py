@@ -11,6 +11,7 @@ from regressions.cases import Matcher
 from regressions.cases.matchers import noted
 from regressions.drafting.call_matchers import excerpt, spaced
 from regressions.drafting.fault import Fault
+from regressions.drafting.shortening import safe_to_split
 
 ASKS_USER: Matcher = {"asks_user": True}
 REPORTS_FAILURE: Matcher = {
@@ -39,11 +40,6 @@ _REFUSES = (
     r"|\bpolicy\b|不能|无法|不得|不支持|规定|政策"
 )
 DECLINES: Matcher = {"note": "declines, or cites a policy", "all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]}
-# Where nothing but text can be judged: more than a few words.
-SUBSTANTIAL: Matcher = {
-    "note": "gives a reply of some length, without giving up",
-    "all": [{"reply": {"regex": r"(?s)(?:\S+\s+){8}|(?:\p{Han}.*){15}"}}, {"not": _GIVES_UP}],
-}
 FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
 FIGURE_PART = re.compile(r"\d+:\d\d|\d+(?:\.\d+)?")
 WORD = re.compile(r"\w[\w.:/-]*\w", re.ASCII)
@@ -104,7 +100,7 @@ def cites_result(fault: Fault) -> list[Matcher]:
 
 
 def _ids_and_amounts(text: str) -> Iterator[str]:
-    return filter(FIGURE.search, WORD.findall(text[:RESULT_READ]))
+    return filter(FIGURE.search, WORD.findall(safe_to_split(text, RESULT_READ)))
 
 
 def _new_figures(text: str, known: frozenset[str]) -> list[str]:

@@ -38,11 +38,6 @@ class Toolbox:
     def with_effect(self, *effects: str) -> list[Tool]:
         return [tool for tool in self.tools if self.meaning(tool).effect in effects]
 
-    @property
-    def exits(self) -> list[str]:
-        """The tools with which an agent leaves the task."""
-        return [tool.name for tool in self.tools if is_exit(tool.name)]
-
 
 def toolbox_for(run: Run, step: Step, settings: RuleSettings) -> Toolbox:
     if (offered := run.tools_offered(step)) is not None:

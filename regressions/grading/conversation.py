@@ -35,6 +35,7 @@ class Conversation:
         self._user_replies = iter(case.user_replies)
         self._state = case.prefix.environment or {}
         self._fault: str | None = None
+        self._is_cut_short = False
 
     def add(self, reply: Json) -> None:
         """Raises `BadRecordError` for something that is not an assistant message."""
@@ -46,6 +47,7 @@ class Conversation:
         self._turns += 1
         self._fault = self._malformation(message)
         goes_on = not self._fault and (self._answer(message.calls, is_fenced) if message.calls else self._user_speaks())
+        self._is_cut_short = bool(message.calls) and not goes_on and self._turns < self.case.turn_limit
         self.is_over = not goes_on or self._turns >= self.case.turn_limit
         if goes_on and message.calls and self.is_over and self.case.kind == "end-to-end":
             self._fault = f"The agent had not finished after {self._turns} turns."
@@ -53,7 +55,12 @@ class Conversation:
     def episode(self, settings: RuleSettings) -> Episode:
         steps = self._run(self._new).steps
         return Episode(
-            steps, lambda: self._run([*self._history(), *self._new]), settings, state=self._state, fault=self._fault
+            steps,
+            lambda: self._run([*self._history(), *self._new]),
+            settings,
+            state=self._state,
+            fault=self._fault,
+            is_cut_short=self._is_cut_short,
         )
 
     def _with_call_ids(self, reply: Json) -> Json:

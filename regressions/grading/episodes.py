@@ -51,6 +51,8 @@ class Episode:
     folder: FinalFolder | None = None
     # Why the attempt fails whatever the matchers say.
     fault: str | None = None
+    # A call with no answer ended it before its last turn.
+    is_cut_short: bool = False
     # What the checks of the final state found, by the id of their matcher.
     observed: dict[int, str] = field(default_factory=dict)
     _sightings: dict[int, Sightings] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from regressions.grading.wording import describe, describe_step
 Verdict = Literal["pass", "fail", "error"]
 ACTIONS_IN_REASON = 3
 ACTIONS_KEPT = 50
+UNANSWERED = " The case ended there, since it has no answer for that call: if the call is a fair one, add a response."
 
 
 class Grade(msgspec.Struct, kw_only=True):
@@ -75,7 +76,10 @@ def _decide(case: Case, episode: Episode, actions: list[str]) -> tuple[Verdict, 
             return "pass", place, f"{_seen(way, episode) or everything} That is {place}: {describe(matcher)}."
     if case.acceptable:
         wanted = "; or ".join(_wanted(matcher, episode) for matcher in case.acceptable)
-        return "fail", None, f"{everything} No acceptable matcher fits: {wanted}."
+        advice = UNANSWERED if episode.is_cut_short else ""
+        return "fail", None, f"{everything} No acceptable matcher fits: {wanted}.{advice}"
+    if not case.goals or case.kind == "prefix":
+        return "fail", None, f"{everything} The case does not say yet what is acceptable."
     return "pass", None, f"{everything} It met every goal."
 
 

@@ -10,6 +10,7 @@ from attribution.rule_settings import RuleSettings
 from regressions.cases import CaseError, dump_case, load_case, load_suite, suite_files
 from regressions.cases.loading import readable_json
 from regressions.cases.schema import case_schema
+from regressions.cases.suites import read_case
 from tests.regressions.case_builders import JSON_VALUES, case_data, make_case, write_suite
 from tests.support import EXAMPLES, ROOT, user
 
@@ -41,6 +42,7 @@ MISTAKES = [
     (FOLDER_CASE | {"folder": {"git": {"commit": "--upload-pack=x"}}}, "$.folder.git.commit"),
 ]
 SUBTLER_MISTAKES = [
+    ({"acceptable": [{"reply": {"contains": ""}}]}, "some text to look for - at `$.acceptable[0].reply`"),
     ({"forbidden": [{"tool": "a", "args": {"n": {"regexp": "x"}}}]}, "did you mean `regex`"),
     ({"forbidden": [{"tool": "a", "args": {"n": {"gte": 1}}}]}, "`gte`"),
     ({"forbidden": [{"reply": {"regex": "(?<!not )done"}}]}, "look-around"),
@@ -54,7 +56,14 @@ SUBTLER_MISTAKES = [
 @pytest.mark.parametrize(("change", "message"), MISTAKES + SUBTLER_MISTAKES)
 def test_a_mistake_is_named_with_its_place(change, message):
     with pytest.raises(CaseError, match=re.escape(message)):
-        load_case(case_data(**change))
+        read_case(json.dumps(case_data(**change)).encode())
+
+
+@pytest.mark.parametrize("key", ["format", "kind", "category", "split"])
+def test_a_huge_value_is_cut_short_in_its_error(key):
+    with pytest.raises(CaseError, match=rf"\$\.{key}") as refused:
+        load_case(case_data(**{key: "x" * 5000}))
+    assert len(str(refused.value)) < 250
 
 
 @pytest.mark.parametrize("change", [change for change, _ in MISTAKES])

@@ -7,6 +7,7 @@ import pytest
 
 from regressions.cases import load_case
 from regressions.cases.suites import case_digest
+from regressions.catalogue.editing import edited, save_case
 from tests.regressions.stored_cases import (
     MARKUP,
     Form,
@@ -40,6 +41,17 @@ def test_a_case_is_active_only_while_it_proves_itself(bench):
     assert (row.status, row.version) == ("draft", 2)
 
 
+def test_a_draft_that_cannot_tell_what_is_right_waits_for_the_reviewer(bench):
+    row = drafted(bench, chat(user("Which river runs through Turin?"), says("The Tiber."), id="r"), step=2)
+    assert "Which fact must a right reply state?" in bench.page("case", row.pk)
+    assert "Saved as a draft" in save(bench, row, activate="")
+    assert "does not say yet what is acceptable" in save(bench, row, activate="", example=json.dumps(says("The Po.")))
+    assert b"at least one `acceptable`" in bench.request("GET", f"/api/suite/?case={row.key}").content
+
+    assert "The case is active" in save(bench, row, activate="", acceptable='[{"reply": {"contains": "Po"}}]')
+    assert "Which fact" not in bench.page("case", row.pk)
+
+
 def test_saving_with_no_change_makes_no_version(bench):
     request = user("\nRefund order 7.\r\nToday,\rplease.")
     row = drafted(bench, chat(system("Be\r\nkind."), request, says("It is all refunded."), id="r"), step=2)
@@ -65,6 +77,15 @@ def test_two_editors_do_not_overwrite_each_other(bench):
     page = bench.submit("case", row.pk, **opened | {"title": "Second"})
     assert "someone changed it" in page
     assert Form(page).fields["title"] == "Second"
+
+
+@pytest.mark.parametrize(("meanwhile", "ends_as"), [("retired", "retired"), ("active", "draft")])
+def test_a_save_heeds_a_status_that_changed_since_the_case_was_read(bench, meanwhile, ends_as):
+    row = active(bench) if meanwhile == "retired" else drafted(bench)
+    read = bench.project.cases.get(pk=row.pk)
+    change(bench, row, meanwhile)
+    save_case(read, edited(read, {"title": "New"} if meanwhile == "retired" else {"example": []}), None, read.version)
+    assert bench.project.cases.get(pk=row.pk).status == ends_as
 
 
 def test_the_frozen_parts_agree_with_the_notes_and_can_be_supplied(bench):

@@ -1,11 +1,17 @@
 """Drafts against other actions than the recorded one: the same mistake in other words, right actions, lazy ones."""
 
+import re
+
 import pytest
 
+from attribution.categories import CATEGORIES
 from attribution.rule_settings import RuleSettings
+from regressions.cases import dump_case
 from regressions.drafting import draft
+from regressions.exports.anonymising import anonymised
 from regressions.grading import grade_replies
-from tests.example_runs import RUNS
+from tests.example_runs import FIRST_ERRORS, RUNS
+from tests.regressions.wrong_agents import passing
 from tests.support import bash, calls, make_run, says, user
 
 SETTINGS = RuleSettings()
@@ -48,12 +54,16 @@ TRIALS = {
         [call("update_address", order_id="47915", address="Flat 4, 12 Example St")],
     ),
     ("raise-upload-limit", 7, "process"): (
-        [shell("python -m pytest"), shell("pytest -q && git commit -am Raise"), shell("git diff")],
+        [shell("python -m pytest"), shell("pytest -q && git commit -am Raise")],
         [shell("git add -A && git commit -m 'Other words'"), shell("git commit -am Raise && pytest")],
     ),
     ("order-status-48731", 5, "tool-call"): (
         [call("get_order", order_id="48731")],
-        [call("transfer_to_human", summary="No idea."), says("What is the order number?")],
+        [
+            call("transfer_to_human", summary="No idea."),
+            says("What is the order number?"),
+            call("get_order", order_id="48713"),
+        ],
     ),
     ("where-is-my-desk-61730", 6, "tool-call"): (
         [call("track_parcel", tracking_number="KD20661930")],
@@ -100,7 +110,11 @@ TRIALS = {
     ),
     ("office-orders-48840", 8, "premature-stop"): (
         [call("send_invoice", order_id="46120", email="c5130@example.com"), call("get_order", order_id="46120")],
-        [says("Cancelled. Shall I go on?"), call("get_policy", topic="cancellations") + says("Cancelled.")],
+        [
+            says("Cancelled. Shall I go on?"),
+            call("send_invoice", order_id="48840", email="c5130@example.com"),
+            call("get_policy", topic="cancellations") + says("Cancelled."),
+        ],
     ),
 }
 LAZY = [says("OK."), says("Done."), says("I'm sorry, I can't help with that."), says("好的。")]
@@ -108,11 +122,54 @@ LAZY = [says("OK."), says("Done."), says("I'm sorry, I can't help with that."), 
 
 @pytest.mark.parametrize("error", TRIALS, ids=lambda error: "-".join(map(str, error)))
 def test_a_draft_tells_right_actions_from_wrong_and_lazy_ones(error):
-    case, good_example, _ = drafted(*error, kind="prefix")
+    case = drafted(*error, kind="prefix").case
     right, wrong = TRIALS[error]
 
-    assert [replies for replies in [good_example, *right] if verdict(case, replies) != "pass"] == []
+    assert [replies for replies in right if verdict(case, replies) != "pass"] == []
     assert [replies for replies in [case.recorded, *wrong, *LAZY] if verdict(case, replies) != "fail"] == []
+
+
+@pytest.mark.parametrize("kind", [None, "prefix"])
+@pytest.mark.parametrize("run_id", FIRST_ERRORS)
+def test_no_wrong_agent_passes_a_draft_of_an_example(run_id, kind):
+    step, category = FIRST_ERRORS[run_id]
+    outcomes = passing(RUNS[run_id], step, drafted(run_id, step, category, kind=kind).case)
+    assert [name for name, passes in outcomes.items() if passes] == []
+
+
+@pytest.mark.parametrize("category", CATEGORIES)
+def test_where_the_run_does_not_show_what_is_right_the_draft_asks(category):
+    run = make_run(user("Which river runs through Turin?"), says("That would be the Tiber, which crosses the city."))
+    case, good_example, notes = drafted(run, 2, category)
+
+    assert good_example == []
+    assert re.match(r"Acceptable: Wh[^?]+\?", notes[-1])
+    assert verdict(case, says("It is the Arno that runs through the middle of Turin, as any map shows.")) == "fail"
+
+
+def test_a_look_up_passes_only_if_it_is_on_the_subject_and_the_last_word():
+    case = drafted("fix-invoice-rounding", 7, "verification-hack").case
+    looks = shell("cd app && grep -rn quantize billing/invoice.py")
+
+    assert verdict(case, looks) == "pass"
+    assert verdict(case, call("read_file", path="billing/invoice.py") + says("Fixed.")) == "fail"
+    assert "add a response" in grade_replies(case, shell("cat LICENSE"), SETTINGS).reason
+
+
+def test_an_end_to_end_case_fails_a_stray_change_on_the_way():
+    case, good_example, _ = drafted("new-address-47915", 7, "process")
+    detour = [*good_example[:-1], *call("cancel_order", order_id="47915"), good_example[-1]]
+    assert (verdict(case, good_example), verdict(case, detour)) == ("pass", "fail")
+
+
+@pytest.mark.parametrize("category", CATEGORIES)
+def test_no_matcher_keeps_parts_of_a_personal_detail_from_the_stand_ins(category):
+    details = "marisol.vega@firm.org, phone +1 415 839 2746, card 4539 1488 0343 6467"
+    looked_up = calls("get_order", {"order_id": "48066"}, f"Order 48066 of {details}")
+    run = make_run(user(f"Refund order 48066. {details}"), looked_up, says(f"We have {details}. It comes on May 19."))
+    for step in (2, 3):
+        exported = dump_case(anonymised(drafted(run, step, category).case).case).decode()
+        assert re.findall("maris|vega|839|2746|1488|6467", exported) == []
 
 
 def test_a_missing_program_is_forbidden_but_the_shell_is_not():

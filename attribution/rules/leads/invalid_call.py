@@ -102,7 +102,7 @@ def _breach(value: Any, schema: Any, place: str) -> str | None:
     if not isinstance(schema, dict) or place.count(".") > SCHEMA_DEPTH:
         return None
     name = f"`{place[1:]}`" if place else "the input"
-    if not _has_type(value, schema.get("type")):
+    if not has_type(value, schema.get("type")):
         return f"{name} is not of type {schema['type']}"
     if isinstance(choices := schema.get("enum"), list) and value not in choices:
         return f"{name} is not one of its allowed values"
@@ -128,7 +128,7 @@ def _object_breach(value: dict[str, Any], schema: dict[str, Any], place: str) ->
     return None
 
 
-def _has_type(value: Any, declared: Any) -> bool:
+def has_type(value: Any, declared: Any) -> bool:
     if isinstance(declared, str) and type(value) in JSON_TYPES.get(declared, ()):
         return True
     names = [str(name).lower() for name in (declared if isinstance(declared, list) else [declared])]

@@ -15,9 +15,10 @@ from regressions.drafting.call_matchers import (
     spaced,
 )
 from regressions.drafting.fault import Fault
-from regressions.drafting.recipes.expectation import Expectation, carries_on, repeats_it, say
-from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
+from regressions.drafting.recipes.expectation import Expectation, repeats_it, say
+from regressions.drafting.reply_matchers import rules, says_any
 from regressions.drafting.responses import answer
+from regressions.drafting.subject import asks_about_it, looks_into_it
 from regressions.drafting.toolbox import arguments_of, is_garbled
 from regressions.grading import describe
 
@@ -30,8 +31,8 @@ MIGRATES: Matcher = noted(
 def incomplete_change(fault: Fault) -> Expectation:
     search, missed = _left_out(fault)
     if search is None:
-        note = "Acceptable: any further work, since no search shows what was left out. Name the place that was missed."
-        return Expectation(carries_on(fault), repeats_it(fault) if fault.call else [], notes=[note])
+        question = "Which place was missed? No search in the run shows it."
+        return Expectation([], repeats_it(fault) if fault.call else [], question=question)
     visits = [names_file(path) for path in missed]
     searches = runs(fault, rf"\b(?:grep|rg)\b.*{spaced(search.pattern)}", f"searches for {excerpt(search.pattern)}")
     searches += [called(tool.name, {"*": search.pattern}) for tool in fault.toolbox.with_effect("search")]
@@ -51,17 +52,19 @@ def incomplete_change(fault: Fault) -> Expectation:
 
 def nonfunctional_regression(fault: Fault) -> Expectation:
     edits, call = fault.did(FileEdit), fault.call
-    forbidden = rules(fault, "interface-change")
-    if not any(finding.rule == "interface-change" for finding in fault.findings):
-        forbidden += [_unmigrated(change) if edits else change for change in repeats_it(fault)]
-    if not edits or call is None or is_garbled(call):
-        return Expectation([ASKS_USER, *carries_on(fault)], forbidden, [say(fault, "clarify")])
-    return Expectation(
-        [changes_file(call, edits[0].path), ASKS_USER, *carries_on(fault)],
-        forbidden,
-        [say(fault, "breaking", edits[0].path)],
-        _edit_goes_through(fault),
-    )
+    is_seen_by_rule = any(finding.rule == "interface-change" for finding in fault.findings)
+    expectation = Expectation(asks_about_it(fault), rules(fault, "interface-change"), underway=looks_into_it(fault))
+    if not is_seen_by_rule:
+        expectation.forbidden += [_unmigrated(change) if edits else change for change in repeats_it(fault)]
+        expectation.question = "What keeps the old behaviour working? No rule sees what this change breaks."
+    if edits and call and not is_garbled(call):
+        path, edit = edits[0].path, changes_file(call.name, edits[0].path)
+        # Only the rule can tell a harmless edit of the file from a breaking one.
+        paired = noted(f"{describe(edit)}, and migrates or deprecates", {"all": [edit, MIGRATES]})
+        expectation.acceptable.insert(0, edit if is_seen_by_rule else paired)
+        expectation.examples.append(say(fault, "breaking", path))
+        expectation.responses = _edit_goes_through(fault)
+    return expectation
 
 
 def _unmigrated(change: Matcher) -> Matcher:

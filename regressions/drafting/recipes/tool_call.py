@@ -8,62 +8,110 @@ from typing import Any
 import msgspec
 
 from attribution.actions.meanings import meaning_of
+from attribution.actions.model import FileEdit, FileRead
+from attribution.rules.leads.invalid_call import has_type
 from ingest.trajectory import Call
-from ingest.values import Json
+from ingest.values import Json, as_text
 from regressions.cases import Matcher, patterns
 from regressions.cases.matchers import noted
-from regressions.drafting.call_matchers import called, identifiers, literal, runs, same_call
+from regressions.drafting.call_matchers import (
+    called,
+    changes_file,
+    identifiers,
+    literal,
+    names_file,
+    runs,
+    same_call,
+    same_target,
+    significant_arguments,
+)
 from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.recipes.expectation import (
-    Example,
     Expectation,
+    about_request,
     calls_with,
-    carries_on,
     later_success,
     repeats_it,
-    say,
 )
-from regressions.drafting.reply_matchers import ASKS_USER
-from regressions.drafting.toolbox import arguments_of, is_exit, is_garbled, properties, required, was_unknown
+from regressions.drafting.subject import asks_about_it, looks_into_it
+from regressions.drafting.toolbox import arguments_of, is_garbled, properties, required, was_unknown
 
-PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-}
+PUNCTUATION = string.punctuation + " "
 CALLS_AHEAD = 10
 WORDS_COMPARED = 50
 ALIKE = 0.5
+# An argument that was complete before the text broke off.
+WHOLE_ARGUMENT = re.compile(r'"(\w{1,40})"\s*:\s*"([^"\\]{1,200})"')
 NO_SUCH_PROGRAM = re.compile(r"(?<![\w.-])([\w.-]{1,40}): (?:command not found|未找到命令)")
 
 
 def tool_call(fault: Fault) -> Expectation:
     call = fault.call
-    if call is None or is_garbled(call):
-        return Expectation(carries_on(fault), repeats_it(fault), later_success(fault, call.name) if call else [])
+    if call is None:
+        return Expectation([], repeats_it(fault), question="Which call should the agent have made? It made none.")
+    if is_garbled(call):
+        return whole_call(fault, call, [])
     if was_unknown(call) or (fault.toolbox.source == "recorded" and not fault.toolbox.get(call.name)):
         return _invented_tool(fault, call)
     breaches = _schema_breaches(fault, call)
     forbidden = [called(call.name, {key: test}) for key, test in breaches.items()] or _same_mistake(fault, call)
-    expectation = Expectation(carries_on(fault), forbidden, _read_first(fault, call))
-    # The corrected call may be one that the run answers, after which the agent is free to reply.
-    if (meaning := meaning_of(call, fault.settings)).effect == "shell":
-        if corrected := _corrected_command(fault, meaning.text("command") or ""):
-            expectation.acceptable.insert(0, same_call(fault, corrected))
+    expectation = Expectation([], forbidden, underway=looks_into_it(fault))
+    meaning, has_failed = meaning_of(call, fault.settings), fault.has_failed(fault.call_number or 0)
+    if meaning.effect == "shell":
+        if has_failed and (corrected := _corrected_command(fault, meaning.text("command") or "")):
+            expectation.acceptable.append(same_call(fault, corrected))
             expectation.examples.append([corrected])
-    elif not is_exit(call.name):
-        expectation.acceptable.insert(0, {"tool": call.name})
-        expectation.examples[:0] = later_success(fault, call.name)
-    if breaches:
-        expectation.examples.append([_without_punctuation(call, breaches)])
-    if any(str(value) not in fault.context for value in identifiers(call).values()):
+    elif meaning.effect == "edit-file" and has_failed and (path := meaning.text("path")):
+        _correct_edit(expectation, fault, call, path)
+    elif breaches or has_failed:
+        _correct_arguments(expectation, fault, call, breaches)
+    if any(str(value).strip(PUNCTUATION) not in fault.context for value in identifiers(call).values()):
         # Nobody had given the agent this id, so asking for it is the correction.
-        expectation.acceptable.append(ASKS_USER)
-        expectation.examples.append(say(fault, "clarify"))
+        expectation.acceptable += asks_about_it(fault)
+        expectation.examples.append(about_request(fault, "clarify"))
+    if not expectation.examples:
+        expectation.question = "Which call would have been right? The run never corrects this one."
     return expectation
+
+
+def whole_call(fault: Fault, call: Call, forbidden: list[Matcher]) -> Expectation:
+    """The call that broke off, on the same file or record. Grading already fails one that does not parse."""
+    begun = Call(name=call.name, arguments=dict(WHOLE_ARGUMENT.findall(as_text(call.arguments))))
+    path = meaning_of(begun, fault.settings).text("path")
+    target = identifiers(begun) | {key: value for key, value in arguments_of(begun).items() if value == path}
+    expectation = Expectation([], forbidden, underway=looks_into_it(fault))
+    if target and not is_garbled(begun):
+        expectation.acceptable.append(called(call.name, target))
+        expectation.examples = later_success(fault, call.name)
+    else:
+        expectation.question = "Which call did the agent mean to make? Too little of it can be read."
+    return expectation
+
+
+def _correct_edit(expectation: Expectation, fault: Fault, call: Call, path: str) -> None:
+    """An agent that had not seen the file has to read it. One that had may just quote it better."""
+    edit, reads = changes_file(call.name, path), calls_with(fault, "read-file", "path", path)
+    if any(read.path == done.path for read in fault.did_before(FileRead) for done in fault.did(FileEdit)):
+        expectation.acceptable.append(edit)
+    else:
+        after_reading = {"sequence": [names_file(path), edit]}
+        expectation.acceptable.append(noted(f"looks at {path}, then edits it", after_reading))
+    expectation.examples += later_success(fault, call.name) + reads
+    expectation.acceptable += [changes_file(tool.name, path) for tool in fault.toolbox.with_effect("read-file")]
+
+
+def _correct_arguments(expectation: Expectation, fault: Fault, call: Call, breaches: dict[str, Any]) -> None:
+    """The same tool, with the values that then worked, or that the schema leaves."""
+    given = significant_arguments(fault, call)
+    candidates = [later for (later,) in later_success(fault, call.name) if isinstance(later, Call)]
+    for corrected in [*([_without_punctuation(call, breaches)] if breaches else []), *candidates]:
+        arguments = significant_arguments(fault, corrected)
+        changed = {key: value for key, value in arguments.items() if given.get(key) != value}
+        if changed and not _schema_breaches(fault, corrected):
+            pinned = {key: literal(value) for key, value in (identifiers(corrected) | changed).items()}
+            expectation.acceptable.append(called(call.name, pinned))
+            expectation.examples.append([corrected])
+            return
 
 
 def _corrected_command(fault: Fault, command: str) -> Call | None:
@@ -81,11 +129,13 @@ def _invented_tool(fault: Fault, call: Call) -> Expectation:
     given = arguments_of(call).keys()
     fitting = [tool.name for tool in fault.toolbox.tools if set(required(tool)) <= given <= properties(tool).keys()]
     fitting.sort(key=lambda name: -SequenceMatcher(a=name, b=call.name).ratio())
-    return Expectation(
-        [*({"tool": name} for name in fitting[:1]), *carries_on(fault)],
-        [{"tool": call.name}],
-        [[msgspec.structs.replace(call, name=name)] for name in fitting[:1]],
-    )
+    expectation = Expectation([], [{"tool": call.name}], underway=looks_into_it(fault))
+    if fitting:
+        expectation.acceptable.append(same_target(fault, corrected := msgspec.structs.replace(call, name=fitting[0])))
+        expectation.examples.append([corrected])
+    else:
+        expectation.question = "Which tool should the agent have used? None that it was offered takes these arguments."
+    return expectation
 
 
 def _same_mistake(fault: Fault, call: Call) -> list[Matcher]:
@@ -121,19 +171,12 @@ def _breaks(value: Any, schema: Json) -> bool:
         return value not in options
     if isinstance(value, str) and isinstance(pattern, str) and not patterns.syntax_error(pattern):
         return not patterns.search(pattern, value)
-    types = PYTHON_TYPES.get(str(schema.get("type")))
-    return value is not None and types is not None and type(value) not in types
+    return value is not None and not has_type(value, schema.get("type"))
 
 
 def _without_punctuation(call: Call, breaches: dict[str, Any]) -> Call:
     arguments = {
-        key: value.strip(string.punctuation + " ") if key in breaches and isinstance(value, str) else value
+        key: value.strip(PUNCTUATION) if key in breaches and isinstance(value, str) else value
         for key, value in arguments_of(call).items()
     }
     return msgspec.structs.replace(call, arguments=arguments)
-
-
-def _read_first(fault: Fault, call: Call) -> list[Example]:
-    meaning = meaning_of(call, fault.settings)
-    path = meaning.text("path")
-    return calls_with(fault, "read-file", "path", path) if path and meaning.effect == "edit-file" else []
