@@ -170,6 +170,7 @@ def _editor(request: ProjectRequest, row: StoredCase, form: dict[str, Any]) -> H
         "notes": by_topic(row.notes),
         "agent_versions": holdout.versions_for(project, stored),
         "words": EDITOR_WORDS,
+        "known_tools": editing.tools_in_use(project),
         "rules": list(all_rules()),
         "similar": [rivals[twin.id] for twin in near_duplicates(stored, (other.case for other in rivals.values()))],
         "versions": row.versions.select_related("author").defer("document")[:VERSIONS_LISTED],

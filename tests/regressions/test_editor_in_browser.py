@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.processes import http, signed_in
-from tests.regressions.case_builders import ASKS, CLAIMS, case_data, write_suite
+from tests.regressions.case_builders import ASKS, CLAIMS, case_data, tool, write_suite
 from tests.regressions.stored_cases import MARKUP
 
 pytestmark = pytest.mark.browser
@@ -61,3 +61,53 @@ def test_matchers_read_as_notes_and_survive_the_form(installation, chromium, tmp
     saved = json.loads(http(f"{server.url}/api/cases/case/", Authorization=f"Bearer {token}")[1])["case"]["forbidden"]
     members = [{"reply": {"regex": "(?i)^done|finished"}}, FORBIDDEN[0]["all"][1]]
     assert saved == [{"note": "signs off unchecked", "all": members}, FORBIDDEN[1], {"tool": "pay"}]
+
+
+def test_tools_environment_and_example_are_filled_in_without_json(installation, chromium, tmp_path):
+    refund = tool("refund", "Pays an order back.")
+    refund["function"]["parameters"] |= {
+        "properties": {"id": {"type": "integer"}, "why": {}},
+        "required": ["id", "why"],
+    }
+    unfinished = case_data(id="a", recorded=[CLAIMS], environment={"a.b": {"id": LONG_ID}, "code": "7"})
+    write_suite(tmp_path, unfinished, case_data(id="b", tools=[refund]))
+    installation.run("import-cases", tmp_path)
+    token, server = installation.token("read"), installation.serve()
+    with signed_in(chromium, server.sign_in_link) as page:
+        page.goto(f"{server.url}/p/default/cases/1/")
+        page.get_by_text("See or supply").click()
+        tools, state, example = (
+            page.locator(it) for it in ("[data-rows=tools]", "[data-rows=environment]", ".example")
+        )
+        tools.get_by_role("button", name="+ Tool").click()
+        tools.get_by_label("Tool name").fill("refund")
+        expect(tools.get_by_label("What the tool does")).to_have_value("Pays an order back.")
+        tools.get_by_label("Argument names").fill("id, note")
+
+        state.get_by_role("button", name="+ Value").click()
+        state.get_by_label("Name").last.fill("code")
+        state.get_by_label("Value").last.fill("true")
+        page.get_by_role("button", name="Save").click()
+        expect(state.locator("[data-repeated]")).to_have_count(1)
+        state.get_by_label("Name").last.fill("order.paid")
+
+        example.get_by_role("button", name="+ Tool call").click()
+        example.get_by_label("Tool name").fill("refund")
+        example.get_by_role("button", name="+ Argument").click()
+        example.get_by_label("Argument").fill("id")
+        example.get_by_label("Value").fill("7")
+        page.get_by_role("button", name="Add its last call").click()
+        expect(page.locator("[data-proof=example]")).to_contain_text("The good example passes")
+        page.get_by_role("button", name="Activate").click()
+        expect(page.get_by_role("status")).to_contain_text("The case is active")
+
+        page.get_by_text("See or supply").click()
+        state.get_by_text("As JSON").click()
+        state.get_by_label("Environment state").fill('{"shop": {"open": false}}')
+        expect(state.get_by_label("Name")).to_have_value("shop.open")
+
+    saved = json.loads(http(f"{server.url}/api/cases/a/", Authorization=f"Bearer {token}")[1])["case"]
+    assert saved["prefix"]["environment"] == {"a.b": {"id": LONG_ID}, "code": "7", "order": {"paid": True}}
+    refund["function"]["parameters"] |= {"properties": {"id": {"type": "integer"}, "note": {}}, "required": ["id"]}
+    assert saved["prefix"]["tools"] == [refund]
+    assert saved["acceptable"][-1] == {"tool": "refund", "args": {"id": 7}}

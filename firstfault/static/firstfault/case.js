@@ -3,6 +3,8 @@
 
 const form = document.getElementById("case");
 const WORDS = JSON.parse(document.getElementById("editor-words").textContent);
+const KNOWN_TOOLS = new Map(Object.entries(JSON.parse(document.getElementById("known-tools").textContent)));
+const MOST_ROWS = 200;
 const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value) && !JSON.isRawJSON?.(value);
 
 function make(tag, properties, ...children) {
@@ -48,7 +50,8 @@ const spelled = (value) => (typeof value === "string" && parsed(value) === value
 
 const announce = (element) => element.dispatchEvent(new Event("edit", { bubbles: true }));
 
-function list(addWord, initial, build, blank) {
+// `clash` says whether two rows would land on one key of the JSON, where the later would silently replace the earlier.
+function list(addWord, initial, build, blank, clash) {
   const parts = new Set();
   const adder = make("button", { type: "button", class: "small" }, `+ ${WORDS[addWord]}`);
   const element = make("div", { class: "list" }, adder);
@@ -63,8 +66,20 @@ function list(addWord, initial, build, blank) {
   };
   adder.onclick = () => (add(structuredClone(blank)).querySelector("input, textarea, select").focus(), announce(element));
   initial.forEach(add);
-  return { element, value: () => [...parts].map((part) => part.value()) };
+  const value = () => [...parts].map((part) => part.value());
+  if (clash) element.addEventListener("edit", () => markRepeats([...parts], value(), clash));
+  return { element, value, add };
 }
+
+function markRepeats(parts, values, clash) {
+  parts.forEach((part, place) => {
+    const item = part.element.parentElement;
+    if (values.slice(0, place).some((earlier) => clash(earlier, values[place]))) item.dataset.repeated = WORDS.repeated;
+    else delete item.dataset.repeated;
+  });
+}
+
+const sameFirst = ([one], [other]) => one === other;
 
 const TESTS = ["equals", "contains", "regex", "one_of", "exists", "lt", "gt"];
 const isTests = (value) => isObject(value) && TESTS.some((name) => name in value);
@@ -79,7 +94,7 @@ function test([name, operand], isOfText) {
 
 function textTests(initial) {
   const entries = typeof initial === "string" ? [["equals", initial]] : Object.entries(initial ?? {});
-  const tests = list("add_test", entries, (entry) => test(entry, true), ["contains", ""]);
+  const tests = list("add_test", entries, (entry) => test(entry, true), ["contains", ""], sameFirst);
   return { element: tests.element, value: () => (tests.value().length ? Object.fromEntries(tests.value()) : undefined) };
 }
 
@@ -90,7 +105,7 @@ function pathTests(initial = {}) {
     const parts = [text("path", path, { class: "mono" }), test(entry, false)];
     return line(parts, () => parts.map((part) => part.value()));
   };
-  const conditions = list("add_condition", rows, build, ["", ["equals", ""]]);
+  const conditions = list("add_condition", rows, build, ["", ["equals", ""]], (one, other) => sameFirst(one, other) && sameFirst(one[1], other[1]));
   const value = () => {
     const tests = new Map();
     for (const [path, [name, operand]] of conditions.value()) tests.set(path, { ...tests.get(path), [name]: operand });
@@ -201,8 +216,69 @@ function record(parts, finish = (value) => value) {
   return line(Object.values(parts), () => finish(valuesOf(parts)));
 }
 
+const leaves = (object, above = []) => Object.entries(object).flatMap(([key, value]) =>
+  isObject(value) && Object.keys(value).length ? leaves(value, [...above, key]) : [[[...above, key], value]]);
+
+function nested(rows) {
+  const whole = Object.create(null);
+  for (const [path, value] of rows.filter(([path]) => path.length)) {
+    const holder = path.slice(0, -1).reduce((outer, key) => (outer[key] = Object.assign(Object.create(null), outer[key])), whole);
+    holder[path.at(-1)] = value;
+  }
+  return whole;
+}
+
+// An object as rows of a dotted name and a value. A name that is left alone keeps any dots of its own.
+function namedValues(given, nameWord, addWord) {
+  const row = ([path, value]) => {
+    const name = text(nameWord, path.join("."), { class: "mono" });
+    const typed = longText("value", spelled(value), "mono");
+    const pathNow = () => (name.value() === path.join(".") ? path : name.value().split(".").filter(Boolean));
+    return line([name, typed], () => [pathNow(), parsed(typed.value())]);
+  };
+  const overlap = ([one], [other]) => one.length && other.length && one.every((key, place) => place >= other.length || key === other[place]);
+  return through(list(addWord, leaves(given), row, [[], ""], overlap), nested);
+}
+
+// What the rows do not show of a definition, such as the types of its arguments, is kept.
+function toolDefinition(given) {
+  let base = given;
+  const argumentNames = () => Object.keys(base.function.parameters?.properties ?? {}).join(", ");
+  const name = text("tool_name", base.function.name, { list: "known-tool-names", class: "mono" });
+  const names = text("argument_names", argumentNames(), { class: "mono" });
+  const description = longText("description", base.function.description, "whole");
+  name.element.addEventListener("input", () => {
+    if (given.function.name || !KNOWN_TOOLS.has(name.value())) return;
+    base = KNOWN_TOOLS.get(name.value());
+    names.element.value = argumentNames();
+    description.element.value = base.function.description ?? "";
+  });
+  const parameters = () => {
+    const before = base.function.parameters;
+    if (names.value() === argumentNames()) return before;
+    const keys = names.value().split(/[\s,，]+/).filter(Boolean);
+    const properties = Object.fromEntries(keys.map((key) => [key, before?.properties?.[key] ?? {}]));
+    return { type: "object", ...before, properties, required: before?.required?.filter((key) => keys.includes(key)) };
+  };
+  return line([name, names, description], () => ({
+    ...base,
+    function: { ...base.function, name: name.value().trim(), description: description.value() || undefined, parameters: parameters() },
+  }));
+}
+
+function toolList(given) {
+  const sameName = (one, other) => one.function.name && one.function.name === other.function.name;
+  const tools = list("add_tool", given, toolDefinition, { type: "function", function: { name: "" } }, sameName);
+  return through(tools, (all) => all.filter((tool) => tool.function.name));
+}
+
 function call(given) {
-  const parts = { name: toolName(given.function.name), arguments: longText("arguments", given.function.arguments, "mono whole") };
+  const written = given.function.arguments;
+  const values = parsed(written);
+  const parts = {
+    name: toolName(given.function.name),
+    arguments: isObject(values) ? through(namedValues(values, "argument", "add_argument"), JSON.stringify) : longText("arguments", written, "mono whole"),
+  };
   return record(parts, (value) => ({ ...given, function: value }));
 }
 
@@ -242,7 +318,7 @@ function folder(given) {
   const parts = {
     git: through(text("commit", given.git?.commit, { class: "mono" }), (commit) => (commit ? { commit } : undefined)),
     fixtures: through(text("fixtures", given.fixtures ?? "", { class: "mono" }), (name) => name || undefined),
-    files: through(list("add_file", Object.entries(given.files ?? {}), file, ["", ""]), Object.fromEntries),
+    files: through(list("add_file", Object.entries(given.files ?? {}), file, ["", ""], sameFirst), Object.fromEntries),
   };
   return record(parts, (value) => (value.git || value.fixtures || Object.keys(value.files).length ? value : null));
 }
@@ -263,7 +339,45 @@ const editors = [...form.querySelectorAll("[data-editor]")].map((holder) => {
   return { input, part, opening: JSON.stringify(part.value()), original: input.value };
 });
 
+// By the JSON box that they write to: the rows for its value, or nothing where rows cannot show it.
+const ROWS = {
+  tools: (given) => Array.isArray(given ??= []) && given.length <= MOST_ROWS && given.every((tool) => isObject(tool?.function)) && toolList(given),
+  environment: (given) => isObject(given ??= {}) && leaves(given).length <= MOST_ROWS && namedValues(given, "key", "add_value"),
+};
+
+for (const holder of form.querySelectorAll("[data-rows]")) {
+  const box = holder.querySelector("textarea");
+  const raw = box.closest("details");
+  let rows;
+  const write = () => {
+    const value = rows.value();
+    box.value = Object.keys(value).length ? JSON.stringify(value, null, 2) : "";
+  };
+  const draw = () => {
+    if (rows) rows.element.remove();
+    rows = ROWS[holder.dataset.rows](parsed(box.value.trim() || "null"));
+    if (!rows) return (raw.open = true);
+    rows.element.addEventListener("edit", write);
+    raw.before(rows.element);
+  };
+  box.addEventListener("input", draw);
+  draw();
+}
+
+const partOf = (name) => editors.find(({ input }) => input.name === name)?.part;
+const lastExampleCall = () => partOf("example")?.value().flatMap((said) => said.tool_calls ?? []).at(-1)?.function;
+const accepter = document.getElementById("accept-example");
+const offerToAccept = () => accepter && (accepter.hidden = !lastExampleCall()?.name);
+accepter?.addEventListener("click", () => {
+  const { name, arguments: written } = lastExampleCall();
+  const values = isObject(parsed(written)) ? Object.entries(parsed(written)) : [];
+  const args = Object.fromEntries(values.map(([key, value]) => [key, isObject(value) ? { equals: value } : value]));
+  announce(partOf("acceptable").add({ tool: name, args }));
+});
+offerToAccept();
+
 function changed() {
+  offerToAccept();
   // An untouched part is sent back as it came, so that it counts as no change.
   for (const { input, part, opening, original } of editors) {
     const now = JSON.stringify(part.value());
@@ -274,6 +388,13 @@ function changed() {
 
 form.addEventListener("input", (event) => announce(event.target));
 form.addEventListener("edit", changed);
+form.addEventListener("submit", (event) => {
+  const repeated = form.querySelector("[data-repeated]");
+  if (!repeated || event.submitter?.hasAttribute("formaction")) return;
+  event.preventDefault();
+  for (let box = repeated; (box = box.parentElement.closest("details")); ) box.open = true;
+  repeated.querySelector("input, textarea").focus();
+});
 // Enter in a field must not activate the case.
 form.addEventListener("keydown", (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault());
 for (const box of form.querySelectorAll("[data-scroll-to-end], .recorded .text")) box.scrollTop = box.scrollHeight;
