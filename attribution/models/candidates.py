@@ -97,7 +97,7 @@ class Reason(models.Model):
 
     class Meta:
         ordering = ["-weight", "id"]
-        indexes = [models.Index(fields=["project", "name", "candidate"], name="reasons_by_name")]
+        indexes = [models.Index(fields=["name", "project", "candidate"], name="reasons_by_name")]
 
     def __str__(self) -> str:
         return self.summary

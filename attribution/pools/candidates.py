@@ -15,6 +15,7 @@ from workspace.models import Project
 
 SEARCH_TEXT_LENGTH = 1500
 UNREADABLE = "not-screened"
+RELEASED: dict[str, Any] = {"claimed_until": None, "attempts": 0}
 FOUND_FIELDS = (
     *("suspicion", "is_suspect", "sources", "step", "category"),
     *("failure_type", "headline", "search_text"),
@@ -67,14 +68,18 @@ def save(project: Project, results: list[Screened]) -> None:
         # A run that changed in the meantime stays due.
         results = [result for result in results if revisions.get(result.row.pk) == result.row.revision]
         _save_candidates([result for result in results if result.candidate])
-        for result in results:
-            apply_facts(result.row, result.facts or {})
-        changed = {name for result in results for name in result.facts or ()}
-        update_rows([result.row for result in results if result.facts], sorted(changed))
-        StoredRun.objects.filter(pk__in=[result.row.pk for result in results]).update(
-            screened_epoch=project.rules_epoch
-        )
-        rows.update(claimed_until=None, attempts=0)
+        _save_rows(results, RELEASED | {"screened_epoch": project.rules_epoch})
+        rows.filter(pk__in=revisions.keys() - {result.row.pk for result in results}).update(**RELEASED)
+
+
+def _save_rows(results: list[Screened], common: dict[str, Any]) -> None:
+    """Each row is written once, since every write adds to all of its indexes on PostgreSQL."""
+    described = [result for result in results if result.facts]
+    for result in described:
+        apply_facts(result.row, (result.facts or {}) | common)
+    changed = {name for result in described for name in result.facts or ()}
+    update_rows([result.row for result in described], [*changed, *common])
+    StoredRun.objects.filter(pk__in=[result.row.pk for result in results if not result.facts]).update(**common)
 
 
 def _candidate(row: StoredRun, reasons: list[Reason], goal: str) -> Candidate:

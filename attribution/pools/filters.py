@@ -7,6 +7,7 @@ from typing import Any
 
 import django_filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -92,9 +93,9 @@ class CandidateFilter(RunFacts):
         return rows.filter(sources__in=[mask for mask in range(1 << len(Reason.Source)) if mask & bit])
 
     def by_rule(self, rows: Rows, name: str, rule: str) -> Rows:
-        return rows.filter(
-            Exists(Reason.objects.filter(candidate=OuterRef("pk"), project=OuterRef("project"), name=rule))
-        )
+        found = Reason.objects.filter(candidate=OuterRef("pk"), project=OuterRef("project"), name=rule)
+        # Wrapped, PostgreSQL reads the rule's hits once. Bare, it looks them up for each run of a long queue.
+        return rows.filter(Coalesce(Exists(found), False))
 
     def by_category(self, rows: Rows, name: str, category: str) -> Rows:
         found = Reason.objects.filter(candidate=OuterRef("pk"), category=category)
