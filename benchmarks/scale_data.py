@@ -137,7 +137,8 @@ def fill(runs: int, content_share: float) -> None:
     prepare_database()
     project = ensure_project(DEFAULT_PROJECT)
     seed(project, content_share)
-    multiply(project, runs // SEED_RUNS)
+    if runs > SEED_RUNS:
+        multiply(project, runs // SEED_RUNS)
     assert project.runs.count() == runs
     if connection.vendor == "postgresql":
         # As autovacuum would have, over ninety days.

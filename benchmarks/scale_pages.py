@@ -13,6 +13,7 @@ import httpx2
 
 from benchmarks.scale_records import DAYS, endless
 from tests.processes import Installation
+from workspace.permissions import Permission
 
 SAMPLES = 20
 BUSY_SECONDS = 10
@@ -53,7 +54,7 @@ API = {
 
 @contextmanager
 def connected(installed: Installation) -> Iterator[httpx2.Client]:
-    server, headers = installed.serve(), {"Authorization": f"Bearer {installed.token()}"}
+    server, headers = installed.serve(), {"Authorization": f"Bearer {installed.token(*Permission.values)}"}
     with httpx2.Client(base_url=server.url, headers=headers, trust_env=False, timeout=120) as client:
         client.get(server.sign_in_link, follow_redirects=True)
         yield client
@@ -75,7 +76,15 @@ def at_rest(client: httpx2.Client) -> Iterator[str]:
     largest = client.get("/api/clusters/").json()["results"][0]["id"]
     for address in addresses("default", run, key, largest):
         _milliseconds(client, address)
-        yield _row(f"`{address.removeprefix('/p/default')}`", [_milliseconds(client, address) for _ in range(SAMPLES)])
+        yield row(f"`{address.removeprefix('/p/default')}`", [_milliseconds(client, address) for _ in range(SAMPLES)])
+
+
+def after_the_night(client: httpx2.Client, installed: Installation) -> Iterator[str]:
+    """Then a rule has many hits, but hardly any of them is still queued."""
+    installed.run("cluster")
+    for query in ("rule=test-tampering", "rule=ungrounded-fact", "category=misreport"):
+        times = [_milliseconds(client, f"/p/default/queue/?{query}") for _ in range(SAMPLES + 1)]
+        yield row(f"`/queue/?{query}` after the nightly job", times[1:])
 
 
 def during_ingest(client: httpx2.Client) -> Iterator[str]:
@@ -95,7 +104,7 @@ def during_ingest(client: httpx2.Client) -> Iterator[str]:
     assert sender.is_alive()
     stop.set()
     sender.join()
-    yield _row(f"`/queue/` while {sum(stored) / (time.monotonic() - started):,.0f} records a second arrive", times)
+    yield row(f"`/queue/` while {sum(stored) / (time.monotonic() - started):,.0f} records a second arrive", times)
 
 
 def _milliseconds(client: httpx2.Client, address: str) -> float:
@@ -103,5 +112,5 @@ def _milliseconds(client: httpx2.Client, address: str) -> float:
     return client.get(address).raise_for_status().elapsed.total_seconds() * 1000
 
 
-def _row(name: str, times: list[float]) -> str:
+def row(name: str, times: list[float]) -> str:
     return f"| {name} | {statistics.median(times):,.0f} | {sorted(times)[math.ceil(len(times) * 0.95) - 1]:,.0f} |"

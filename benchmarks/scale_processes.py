@@ -2,20 +2,35 @@
 
 import tempfile
 import time
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
 import psycopg
+from google.protobuf.json_format import MessageToDict
 
+from benchmarks import otlp
 from benchmarks.scale_pages import connected
 from benchmarks.scale_records import endless
-from benchmarks.scale_stores import KeptPostgres, scratch
+from benchmarks.scale_stores import KeptPostgres, emptied, scratch
 from tests.processes import Installation, Redis, free_port, http, is_listening, wait_for
-from tests.support import EXAMPLES
+from tests.support import chat, json_lines, says, user
 
+COMMANDS = (
+    *("status", "token create", "token list", "sign-in-link", "doctor", "export suite", "import-cases suite"),
+    *("labels export labels.json", "labels import labels.json", "ingest one.jsonl", "delete one --yes"),
+    *(
+        "ingest new.jsonl",
+        "canary start v15 --baseline v14 --hours 1 --share 5",
+        "cluster",
+        "cluster --json",
+        "backup saved",
+    ),
+)
+SPAN_IDS = {"traceId", "spanId", "parentSpanId"}
 IDLE_SECONDS = 5
 BACKLOG_THOUSANDS = 20
 # By then every worker has had a message from beat, and has loaded the rules.
@@ -35,25 +50,37 @@ def timed(installed: Installation, *arguments: object) -> str:
 
 def commands(installed: Installation) -> Iterator[str]:
     (installed.folder / "new.jsonl").write_bytes(next(endless(0.5, 1000)))
-    lines = ("status", "token create", "doctor", "export suite", "ingest new.jsonl", "cluster --json", "backup saved")
-    for line in lines:
+    (installed.folder / "one.jsonl").write_bytes(json_lines(chat(user("Hello."), says("Hello."), id="one")))
+    for line in COMMANDS:
         yield f"| `{line}` | {timed(installed, *line.split())} |"
+    with emptied(installed) as empty:
+        yield f"| `restore saved` | {timed(empty, 'restore', installed.folder / 'saved')} |"
 
 
-def fill_with_examples(installed: Installation) -> None:
-    installed.run("ingest", EXAMPLES / "runs")
-    installed.run("import-cases", EXAMPLES / "suite")
+def large_files(size: int, load_script: Path | None) -> Iterator[str]:
+    yield _large_file("chat runs", endless(1, 1000), size)
+    if load_script:
+        yield _large_file("OTLP JSON", _trace_lines(load_script), size)
 
 
-def large_file(size: int) -> Iterator[str]:
+def _large_file(name: str, batches: Iterator[bytes], size: int) -> str:
     with scratch() as installed:
         with (installed.folder / "large.jsonl").open("wb") as file:
-            for batch in endless(1, 1000):
-                if file.tell() >= size:
-                    break
-                file.write(batch)
+            while file.tell() < size:
+                file.write(next(batches))
         cells = timed(installed, "ingest", "large.jsonl")
-        yield f"| `ingest` of {size / 1e9:g} GB, {installed.json('status')[0]['runs']:,} runs | {cells} |"
+        return f"| `ingest` of {size / 1e9:g} GB of {name}, {installed.json('status')[0]['runs']:,} runs | {cells} |"
+
+
+def _trace_lines(load_script: Path) -> Iterator[bytes]:
+    """As a collector's file exporter writes them: a request a line, with ids in hex."""
+    load = otlp.load_script(load_script)
+    for seed in count():
+        for payload in otlp.make_payloads(load, otlp.TRAFFIC["interleaved"], seed)[0]:
+            request = MessageToDict(load.ExportTraceServiceRequest.FromString(payload.body))
+            for span in request["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+                span |= {name: b64decode(span[name]).hex() for name in span.keys() & SPAN_IDS}
+            yield json_lines(request)
 
 
 def embedded_server(installed: Installation) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The two large databases. Each is made once and kept; every measurement works on a copy."""
+"""The databases to measure on. Each is made once and kept; every measurement works on a copy."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from tests.processes import Installation, Postgres, free_port, program
 from tests.support import EXAMPLES, ROOT
 
 # Runs, and the share of them that have content.
-SIZES = {"SQLite": (100_000, 0.5), "PostgreSQL": (1_000_000, 0.1)}
+SIZES = {"small": (5000, 0.5), "SQLite": (100_000, 0.5), "PostgreSQL": (1_000_000, 0.1)}
 
 
 class KeptPostgres(Postgres):
@@ -52,10 +52,10 @@ def scratch(**variables: str) -> Iterator[Installation]:
 
 
 @contextmanager
-def large(root: Path, database: str) -> Iterator[Installation]:
+def filled(root: Path, database: str) -> Iterator[Installation]:
     folder = root.resolve() / database.lower()
     folder.mkdir(parents=True, exist_ok=True)
-    if database == "SQLite":
+    if database != "PostgreSQL":
         kept = Installation(folder)
         _prepare(kept, database)
         with scratch() as copy:
@@ -69,6 +69,19 @@ def large(root: Path, database: str) -> Iterator[Installation]:
         server.create("copy", template="kept")
         with scratch(DATABASE_URL=server.url_of("copy")) as copy:
             yield copy
+
+
+@contextmanager
+def emptied(installed: Installation) -> Iterator[Installation]:
+    """Another installation, with a new database on the same server."""
+    variables = {}
+    if url := installed.env.get("DATABASE_URL"):
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("DROP DATABASE IF EXISTS empty")
+            connection.execute("CREATE DATABASE empty")
+        variables["DATABASE_URL"] = f"{url.rpartition('/')[0]}/empty"
+    with scratch(**variables) as empty:
+        yield empty
 
 
 def _prepare(kept: Installation, database: str) -> None:
