@@ -68,6 +68,10 @@ def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
         if info.isfile():
             info.size = min(info.size, end - info.offset_data)
             yield info.name, partial(_tar_content, archive, info)
+    # tarfile takes a damaged or missing header for the end, which is really marked by zeros.
+    stream.seek(archive.offset)
+    if set(stream.read(tarfile.BLOCKSIZE)) != {0}:
+        raise tarfile.ReadError(f"no file header at byte {archive.offset:,}")
 
 
 def _tar_content(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:

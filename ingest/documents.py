@@ -6,7 +6,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 
@@ -16,6 +16,9 @@ from ingest.values import DECODER, TOO_DEEP
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 _SNIFFED_LINES, _SNIFFED_BYTES = 20, 2**20
+# Placing an error costs a pass over the whole document.
+MAX_BROKEN_RECORDS = 100
+_INDENT = re.compile(r"[ \t]*")
 _SPACE = re.compile(r"\s*")
 _SPACE_OR_COMMA = re.compile(r"[\s,\ufeff]*")
 # A bracket may also open a logger's prefix, such as `[INFO]`.
@@ -39,7 +42,8 @@ def documents(stream: io.BufferedReader) -> Iterator[Document]:
         return
     lines, size = _lines(stream), 0
     head: list[bytes] = []
-    while len(head) < _SNIFFED_LINES and size < _SNIFFED_BYTES and (line := next(lines, b"")):
+    # One line, however long, cannot show whether a value goes on or the next one starts.
+    while len(head) < (_SNIFFED_LINES if size < _SNIFFED_BYTES else 2) and (line := next(lines, b"")):
         head.append(line)
         size += len(line)
     filled = [line for line in head if line.removeprefix(codecs.BOM_UTF8).strip()]
@@ -117,10 +121,11 @@ def _strict_object(data: bytes) -> Any:
 
 
 class _Scanner:
-    """Walks a top-level array element by element, so that a cut-off file keeps its complete records."""
+    """Walks a top-level array element by element, so that a damaged file keeps its complete records."""
 
     def __init__(self, text: str, line: int) -> None:
         self.text, self.line, self.place = text, line, 0
+        self._broken = 0
 
     def top_level(self) -> Iterator[Document]:
         while opener := self._next(_SPACE_OR_COMMA):
@@ -136,7 +141,7 @@ class _Scanner:
                 yield Document(self.line, Rejected(cause="invalid JSON: the array is cut off before its closing `]`"))
                 return
             yield (document := self._value())
-            if isinstance(document.value, Rejected):
+            if isinstance(document.value, Rejected) and self.place == len(self.text):
                 return
         self.place += 1
 
@@ -145,22 +150,36 @@ class _Scanner:
         try:
             value, end = DECODER.raw_decode(self.text, self.place)
         except json.JSONDecodeError as error:
-            cut_off = error.msg.startswith("Unterminated") or _SPACE.fullmatch(self.text, error.pos)
+            end = self._end_of_broken()
+            cut_off = error.msg.startswith("Unterminated") or _SPACE.fullmatch(self.text, min(error.pos, end), end)
             cause = "it is cut off" if cut_off else f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
-            self._move(min(error.pos, len(self.text.rstrip())))
-            return self._give_up(f"invalid JSON: {cause}")
+            self._move(min(error.pos, self.place + len(self.text[self.place : end].rstrip())))
+            return self._reject(f"invalid JSON: {cause}", end)
         except RecursionError:
-            return self._give_up(TOO_DEEP)
+            return self._reject(TOO_DEEP, self._end_of_broken())
         except ValueError:
-            return self._give_up("invalid JSON: a number has too many digits")
+            return self._reject("invalid JSON: a number has too many digits", self._end_of_broken())
         self._move(end)
         return Document(start, value)
 
-    def _give_up(self, cause: str) -> Document:
-        if "\n" in self.text[self.place :].rstrip():
+    def _end_of_broken(self) -> int:
+        """Where the layout shows the next record to start, or the array to close; else the end of the text."""
+        self._broken += 1
+        indent = cast(re.Match[str], _INDENT.match(self.text, self.text.rfind("\n", 0, self.place) + 1))[0]
+        # Where what is inside a record is not indented further, it would be taken for records.
+        is_flat = re.compile(rf'[^\n]*\n{indent}"').match(self.text, self.place)
+        if is_flat or self._broken > MAX_BROKEN_RECORDS:
+            return len(self.text)
+        closing = rf"|(?!{indent})[ \t]*\]" if indent else ""
+        found = re.compile(rf"\n({indent}\{{{closing})").search(self.text, self.place)
+        return found.start() if found else len(self.text)
+
+    def _reject(self, cause: str, end: int) -> Document:
+        if end == len(self.text) and "\n" in self.text[self.place :].rstrip():
             cause += "; nothing after it could be read"
-        self.place = len(self.text)
-        return Document(self.line, Rejected(cause=cause))
+        document = Document(self.line, Rejected(cause=cause))
+        self._move(end)
+        return document
 
     def _next(self, filler: re.Pattern[str]) -> str:
         if match := filler.match(self.text, self.place):

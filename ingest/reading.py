@@ -10,7 +10,8 @@ import msgspec
 from ingest.documents import TEXT_LINE, Document, documents
 from ingest.formats import FORMATS, LOOSE_FORMATS, gateway_log
 from ingest.formats.protocol import Format, Gatherer, LogFormat
-from ingest.items import SHAPE_ERRORS, BadRecordError, Item, ProblemEvent, Rejected, Skipped
+from ingest.items import SHAPE_ERRORS, BadRecordError, Item, ProblemEvent, Rejected, RunNote, Skipped
+from ingest.plausibility import forget_impossible
 from ingest.redaction import redact
 from ingest.sources import Source
 from ingest.trajectory import Run
@@ -150,9 +151,17 @@ def _holds_deep_json(run: Run) -> bool:
 def finished(item: Item) -> Item:
     """An item as it may be stored or shown: redacted, and with an id."""
     item = redact(item)
+    forget_impossible(item)
     if isinstance(item, ProblemEvent):
         item.detail = " ".join(item.detail.split())[: gateway_log.DETAIL_LENGTH]
     if isinstance(item, Run) and not item.id:
-        content = msgspec.json.encode((item.task_id, item.labels, item.started_at, item.system_prompts, item.steps))
+        parts = item.task_id, item.labels, item.started_at, item.system_prompts, item.steps
+        # Whatever the order of its keys, which a database's export changes.
+        content = msgspec.json.encode(parts, order="deterministic")
         item.id = f"{(item.task_id or 'run')[:60]}-{hashlib.blake2b(content, digest_size=6).hexdigest()}"
+    # No address in the API can hold a line break.
+    if isinstance(item, Run):
+        item.id = item.id.replace("\n", " ")
+    elif isinstance(item, RunNote):
+        item.run_id = item.run_id.replace("\n", " ")
     return item

@@ -25,6 +25,10 @@ from ingest.unpacking import (
 
 __all__ = ["Allowance", "Source", "from_paths", "from_stream"]
 
+NOTHING_TO_READ = "holds no trajectory files, such as .json, .jsonl, .log or .csv"
+WORKBOOK_MEMBER = "xl/workbook.xml"
+IS_A_WORKBOOK = 'an Excel workbook is not read; save its sheet as "CSV UTF-8"'
+
 
 class Source(NamedTuple):
     name: str
@@ -50,9 +54,11 @@ def from_stream(name: str, stream: IO[bytes], allowance: Allowance | None = None
 
 def _from_folder(folder: Path) -> Iterator[Source]:
     members = dict(archives.folder_members(folder))
-    if not members:
-        yield Source(str(folder), Rejected(cause="the folder holds no files"))
-    for entry in bundled(members):
+    entries = list(bundled(members))
+    if not _any_is_read(entries):
+        yield Source(str(folder), Rejected(cause=f"the folder {NOTHING_TO_READ}"))
+        return
+    for entry in entries:
         yield from _within(str(folder), allowance := Allowance(), _entry(str(folder), entry, members, allowance, 0))
 
 
@@ -111,12 +117,20 @@ def _archive(
                 members[member.removeprefix("./")] = content
         except STREAM_ERRORS as error:
             failure = failure_cause(error)
-        for entry in bundled(members):
+        entries = list(bundled(members))
+        if not _any_is_read(entries):
+            is_workbook = WORKBOOK_MEMBER in members
+            entries, failure = [], failure or (IS_A_WORKBOOK if is_workbook else f"the archive {NOTHING_TO_READ}")
+        for entry in entries:
             yield from _entry(name, entry, members, allowance, depth)
             if allowance.exceeded:
                 break
-    if failure or not members:
-        yield Source(name, Rejected(cause=failure or "the archive holds no files"))
+    if failure:
+        yield Source(name, Rejected(cause=failure))
+
+
+def _any_is_read(entries: list[Bundle | str]) -> bool:
+    return any(isinstance(entry, Bundle) or is_trajectory_file(entry) for entry in entries)
 
 
 def _entry(

@@ -115,7 +115,7 @@ def _continues(step: Json, previous: Json) -> bool:
 
 
 def _message(step: Json, place: int) -> Message:
-    role = ROLES.get(as_text(step.get("source")))
+    role = ROLES.get(as_text(step.get("source")).strip().lower())
     if role is None:
         raise BadRecordError(f"step {place + 1}: `source` must be one of {', '.join(ROLES)}")
     text, media = content(step.get("message"))

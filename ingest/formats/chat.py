@@ -1,5 +1,6 @@
 """Runs that are a list of any provider's messages: bare, or in a record under one of the usual keys."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,13 +18,17 @@ from ingest.formats.conversation import (
 )
 from ingest.formats.protocol import LogFormat, RecordFormat
 from ingest.formats.run_fields import run_from_fields
-from ingest.items import Item
+from ingest.items import BadRecordError, Item, Rejected
 from ingest.messages import streams
 from ingest.trajectory import Run
-from ingest.values import Json, as_dict, as_list, parsed
+from ingest.values import Json, as_dict, as_list, as_name, first, parsed, quoted
 
 # Stands in for a rejected message, so that those after it keep their places. It decodes to nothing.
 GAP = {"type": "item_reference"}
+# By which a logged message names its conversation. The widest is first: a `run_id` beside it is one reply's.
+CONVERSATION_KEYS = (
+    "conversation_id", "conversationId", "thread_id", "threadId", "session_id", "sessionId", "run_id", "runId",
+)  # fmt: skip
 
 
 def recognises(record: Json) -> bool:
@@ -49,8 +54,29 @@ def read(record: Json) -> Iterator[Run]:
 
 
 class BareMessages:
-    """One message, item, completion or streamed chunk a record."""
+    """One message, item, completion or streamed chunk a record. One that names no conversation carries on the last."""
 
+    def __init__(self) -> None:
+        self._conversations: dict[str | None, MessageList] = defaultdict(MessageList)
+        self._latest: str | None = None
+
+    def add(self, record: Json) -> None:
+        name = as_name(first(record, *CONVERSATION_KEYS)) or self._latest
+        if name and None in self._conversations:
+            # What came before the first name, such as a system prompt, opens that conversation.
+            self._conversations[name] = self._conversations.pop(None)
+        self._latest = name
+        self._conversations[name].add(record)
+
+    def finish(self) -> Iterator[Item]:
+        for name, conversation in self._conversations.items():
+            try:
+                yield from conversation.finish(name)
+            except BadRecordError as error:
+                yield Rejected(cause=f"conversation {quoted(name)}: {error}" if name else str(error))
+
+
+class MessageList:
     def __init__(self) -> None:
         self._listed: list[Json] = []
         self._chunks: list[Json] = []
@@ -66,10 +92,10 @@ class BareMessages:
             self._fold()
         self._chunks.append(record)
 
-    def finish(self) -> Iterator[Item]:
+    def finish(self, run_id: str | None) -> Iterator[Run]:
         self._fold()
         if any(raw is not GAP for raw in self._listed):
-            yield from read({"messages": self._listed})
+            yield from read({"id": run_id, "messages": self._listed})
 
     def _fold(self) -> None:
         if self._chunks:

@@ -12,7 +12,6 @@ from ingest.values import (
     Json,
     as_dict,
     as_float,
-    as_list,
     as_name,
     as_outcome,
     dig,
@@ -39,7 +38,7 @@ class Log:
         if "eval" not in record:
             return iter([self._run(record)])
         self._header = as_dict(record["eval"])
-        return each_alone("sample", as_list(record.get("samples")), self._run)
+        return each_alone("sample", record.get("samples") or [], self._run)
 
     def finish(self) -> Iterable[Item]:
         return ()

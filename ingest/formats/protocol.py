@@ -38,8 +38,10 @@ class LogFormat:
 Format = RecordFormat | LogFormat
 
 
-def each_alone(noun: str, records: list[Any], read: Callable[[Json], Item]) -> Iterator[Item]:
+def each_alone(noun: str, records: Any, read: Callable[[Json], Item]) -> Iterator[Item]:
     """Read the runs that one record lists, so that a bad one costs only itself."""
+    if not isinstance(records, list):
+        raise BadRecordError(f"the {noun}s must be a list")
     for place, record in enumerate(records):
         try:
             yield read(as_dict(record))

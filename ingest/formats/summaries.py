@@ -1,5 +1,6 @@
 """The content-free records: run summaries and stage timelines."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -13,6 +14,9 @@ from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_
 
 SUMMARY_KEYS = ("modelSpans", "toolSpans", "finalStatus")
 RESULT_STATES: dict[str, ResultState] = {state: state for state in get_args(ResultState)}
+FLAGS = {"true": True, "1": True, "false": False, "0": False}
+UNNAMED_GATE = "unnamed gate"
+_COUNT = re.compile(r"\d{1,19}")
 
 
 def recognises(record: Json) -> bool:
@@ -31,8 +35,8 @@ def read(record: Json) -> Iterator[Run]:
     if all(step.started_at for step in run.steps):
         run.steps.sort(key=lambda step: step.started_at or 0)
     if handoff := as_dict(record.get("handoff")):
-        run.handoff = Handoff(triggered=bool(handoff.get("triggered")), reason=as_name(handoff.get("reason")))
-    run.write_gate = as_name(first(record, "writeGateHit", "writeGate"))
+        run.handoff = Handoff(triggered=bool(_flag(handoff.get("triggered"))), reason=as_name(handoff.get("reason")))
+    run.write_gate = _gate(first(record, "writeGateHit", "writeGate"))
     run.rollback_reason = as_name(first(record, "rollbackReason", "blockReason"))
     run.timeline = [_stage(entry, place) for place, entry in enumerate(objects(record, "timeline"))]
     yield run
@@ -65,7 +69,7 @@ def _tool_step(span: Json) -> Step:
         error_code=as_name(span.get("errorCode")),
         attempt=as_int(span.get("attempt")) if retries is None else retries + 1,
         missing_fields=_words(span.get("missingFields")),
-        policy_gate=as_name(span.get("policyGateHit")),
+        policy_gate=_gate(span.get("policyGateHit")),
     )
     started_at = as_time(first(span, "startedAt", "timestamp"))
     return Step(kind="tool", call=call, started_at=started_at, duration_ms=as_float(span.get("durationMs")))
@@ -82,7 +86,7 @@ def _stage(entry: Json, place: int) -> StageEntry:
         "reason_codes": _words(entry.get("reasonCodes")),
         "timeout_owner": word("timeoutOwner"),
         "object_id": as_name(entry.get("objectId")),
-        "revision": int(revision) if revision and revision.isdecimal() else revision,
+        "revision": int(revision) if revision and _COUNT.fullmatch(revision) else revision,
         "model_turn_id": as_name(entry.get("modelTurnId")),
         "proposed_by_model_turn_id": as_name(entry.get("proposedByModelTurnId")),
         "consumed_by_model_turn_id": as_name(entry.get("consumedByModelTurnId")),
@@ -99,7 +103,14 @@ def _words(value: Any) -> list[str]:
 
 
 def _flag(value: Any) -> bool | None:
-    return value if isinstance(value, bool) else None
+    """Log pipelines write a boolean as text or as a number too."""
+    return FLAGS.get(as_text(value).strip().lower())
+
+
+def _gate(value: Any) -> str | None:
+    """A source names the gate that was hit, or only says whether one was."""
+    is_hit = _flag(value)
+    return as_name(value) if is_hit is None else UNNAMED_GATE if is_hit else None
 
 
 FORMAT = RecordFormat(recognises, read)

@@ -9,7 +9,7 @@ from ingest.formats.protocol import RecordFormat, each_alone
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import Item
 from ingest.trajectory import MAIN_THREAD, Run
-from ingest.values import Json, as_dict, as_float, as_list, as_name, as_text, dig, milliseconds, reward_outcome
+from ingest.values import Json, as_dict, as_float, as_name, as_text, dig, milliseconds, reward_outcome
 
 
 def read(record: Json) -> Iterator[Run]:
@@ -20,7 +20,7 @@ def read(record: Json) -> Iterator[Run]:
 
 def read_tau2(record: Json) -> Iterator[Item]:
     info = as_dict(record.get("info"))
-    simulations = as_list(record["simulations"]) if "simulations" in record else [record]
+    simulations = record.get("simulations", [record])
     return each_alone("simulation", simulations, lambda simulation: _simulation(simulation, info))
 
 

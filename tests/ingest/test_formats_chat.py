@@ -232,3 +232,17 @@ def test_a_bad_simulation_costs_only_itself():
 def test_a_tau2_user_calls_tools_too():
     run = one_run({"reward_info": {}, "messages": [USER | {"content": None, "tool_calls": [CALL]}, RESULT]})
     assert outline(run) == ["user: bash -> 1 failed"]
+
+
+@pytest.mark.parametrize("key", ["conversation_id", "sessionId", "run_id"])
+def test_logged_messages_are_told_apart_by_their_conversation(key):
+    one, two = items_of(
+        {"role": "system", "content": "Be brief."},
+        {key: "one", "role": "user", "content": "Where is order 1?"},
+        {key: "two", "role": "user", "content": "Where is order 2?"},
+        {"role": "assistant", "content": "Lost."},
+        {key: "one", "role": "assistant", "content": "Shipped."},
+    )
+    assert (one.id, one.system_prompt, two.id) == ("one", "Be brief.", "two")
+    assert [step.text for step in one.steps] == ["Where is order 1?", "Shipped."]
+    assert [step.text for step in two.steps] == ["Where is order 2?", "Lost."]

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.formats import native
+from ingest.plausibility import EARLIEST, LATEST, MAX_MEASURE
 from ingest.trajectory import Record, Run
 from tests.ingest.format_samples import SAMPLES, items_of, one_run, sample_run
 from tests.support import ROOT
@@ -20,8 +21,8 @@ NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 LEAVES = {
     str: TEXT,
     int: st.integers(0, 2**31 - 1),
-    float: NUMBERS,
-    datetime: st.datetimes(timezones=st.just(UTC)),
+    float: st.floats(0, MAX_MEASURE, exclude_max=True),
+    datetime: st.datetimes(timezones=st.just(UTC)).filter(lambda time: EARLIEST < time < LATEST),
     typing.Any: st.recursive(
         st.none() | st.booleans() | st.integers() | NUMBERS | TEXT,
         lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
@@ -49,7 +50,9 @@ def values(kind):
 @st.composite
 def runs(draw):
     run = draw(values(Run))
-    run.id, run.format = run.id or "r1", run.format or "custom"
+    run.id, run.format = run.id.replace("\n", "") or "r1", run.format or "custom"
+    if run.started_at and run.ended_at:
+        run.started_at, run.ended_at = sorted((run.started_at, run.ended_at))
     for turn in run.turns:
         turn.toolset = turn.toolset % len(run.toolsets) if turn.toolset is not None and run.toolsets else None
     for step in run.steps:

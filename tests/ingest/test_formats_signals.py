@@ -65,3 +65,11 @@ def test_a_bad_row_is_named_and_its_neighbours_are_kept(row, cause):
 def test_a_table_without_a_run_column_is_refused_once():
     (located,) = read_bytes(b"name,kind\na,complaint\nb,complaint\n")
     assert "`run_id` column" in located.item.cause
+
+
+@pytest.mark.parametrize(("written", "is_so"), [(True, True), ("True", True), (1, True), ("false", False), (0, False)])
+def test_a_summarys_flags_however_they_are_written(written, is_so):
+    spans = {"modelSpans": [{"fallbackUsed": written}], "toolSpans": [{"toolName": "pay", "policyGateHit": written}]}
+    (run,) = items_of({"runId": "r1", "handoff": {"triggered": written}, "writeGateHit": written, **spans})
+    assert (run.handoff.triggered, run.turns[0].fallback_used) == (is_so, is_so)
+    assert (bool(run.write_gate), bool(run.step(2).call.policy_gate)) == (is_so, is_so)

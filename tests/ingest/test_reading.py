@@ -13,7 +13,7 @@ from ingest.items import ProblemEvent, Rejected, Skipped
 from ingest.sources import from_stream
 from ingest.trajectory import Run
 from tests.ingest.format_samples import ITEMS, SAMPLES, claude_line, codex_line, one_run
-from tests.support import calls, chat, json_lines, read_bytes, user
+from tests.support import calls, chat, json_lines, read_bytes, says, user
 
 A, B = (json.dumps(chat(user("你好"), id=name), ensure_ascii=False) for name in "ab")
 PROBLEM = json.dumps({"event": "agent.problem", "taskId": "t1", "kind": "unknown-tool"})
@@ -137,3 +137,68 @@ def test_memory_does_not_grow_with_the_file(opening, repeated):
     finally:
         tracemalloc.stop()
     assert peak < len(data) / 3
+
+
+def test_a_long_first_line_that_is_cut_off_costs_only_itself():
+    long = json.dumps(chat(user("x" * 2**21)))
+    assert summary(f"{long[:-9]}\n{A}\noops\n{B}") == [(1, Rejected), (2, "a"), (3, Rejected), (4, "b")]
+
+
+LAYOUTS = {
+    "indented array": lambda records: json.dumps(records, indent=2),
+    "indented with tabs and CRLF": lambda records: json.dumps(records, indent="\t").replace("\n", "\r\n"),
+    "array of lines": lambda records: "[\n" + ",\n".join(map(json.dumps, records)) + "\n]",
+    "indented records": lambda records: "\n".join(json.dumps(record, indent=2) for record in records),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("damage", ['"say "hi""', '"open', "[[", "9" * 5000, "[" * 100_000], ids=lambda text: text[:9])
+@pytest.mark.parametrize("place", range(3))
+def test_a_broken_record_of_a_document_costs_only_itself(layout, damage, place):
+    records, expected = [json.loads(A), json.loads(B)], ["a", "b"]
+    records.insert(place, chat(user("DAMAGE"), says("Hello.")))
+    expected.insert(place, Rejected)
+    assert [name for _, name in summary(LAYOUTS[layout](records).replace('"DAMAGE"', damage))] == expected
+
+
+def test_lines_are_counted_past_a_broken_record():
+    assert summary(f'[\n{A},\n{{"messages": [\n{B}\n]') == [(2, "a"), (3, Rejected), (4, "b")]
+
+
+def test_the_inside_of_a_broken_record_is_never_taken_for_records():
+    text = json.dumps([chat(user("DAMAGE"), says("Hello.")), json.loads(A)], indent=0).replace('"DAMAGE"', "oops")
+    (located,) = read_bytes(text.encode())
+    assert "nothing after it could be read" in located.item.cause
+
+
+def test_a_derived_id_ignores_the_order_of_keys():
+    def run_with(arguments):
+        call = {"type": "tool_use", "id": "c1", "name": "f", "input": arguments}
+        return one_run({"messages": [{"role": "assistant", "content": [call]}]})
+
+    assert run_with({"a": 1, "b": 2}).id == run_with({"b": 2, "a": 1}).id != run_with({"a": 2, "b": 1}).id
+
+
+@pytest.mark.parametrize("number", [-1, 1e308, 2**53 - 1])
+def test_an_impossible_measure_is_unknown(number):
+    reply = {"role": "assistant", "content": "Hello.", "usage": {"prompt_tokens": number, "completion_tokens": 0}}
+    run = one_run(chat(user("Hello"), [reply], cost_usd=number, latency_ms=number, first_token_ms=0))
+    assert (run.cost_usd, run.latency_ms, run.turns[0].input_tokens) == (None, None, None)
+    assert (run.first_token_ms, run.turns[0].output_tokens) == (0, 0)
+
+
+@pytest.mark.parametrize("unset", ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59Z", -1])
+def test_a_time_that_stands_for_unset_is_unknown(unset):
+    run, event = read_bytes(json_lines(chat(user("Hello"), started_at=unset), json.loads(PROBLEM) | {"time": unset}))
+    assert (run.item.started_at, event.item.at) == (None, None)
+
+
+def test_an_end_before_the_start_is_unknown():
+    run = one_run(chat(user("Hello"), started_at="2026-03-02", ended_at="2026-03-01"))
+    assert (run.started_at.day, run.ended_at) == (2, None)
+
+
+@pytest.mark.parametrize("record", [{"simulations": {"id": 1}}, {"eval": {"task": "t"}, "samples": "none"}])
+def test_runs_that_are_not_in_a_list_do_not_vanish(record):
+    assert summary(f"{A}\n{json.dumps(record)}") == [(1, "a"), (2, Rejected)]

@@ -187,3 +187,24 @@ def test_a_harbor_trial_gives_its_verdict_to_its_trajectory(tmp_path):
     files = {"t/result.json": indented(result), "t/config.json": b"{}", "t/agent/trajectory.json": indented(ATIF)}
     (run,) = read_path(write_files(tmp_path, files))
     assert (run.task_id, run.outcome) == ("repair", "failed")
+
+
+@pytest.mark.parametrize("damage", [lambda rest: b"", lambda rest: rest[:100], lambda rest: b"?" + rest[1:]])
+def test_a_tar_that_loses_a_header_says_so(damage):
+    data = tarred({"a.jsonl": RUNS, "b.jsonl": RUNS})
+    second = data.index(b"b.jsonl")
+    *runs, last = (located.item for located in read_bytes(data[:second] + damage(data[second:])))
+    assert [run.id for run in runs] == IDS
+    assert f"no file header at byte {second:,}" in last.cause
+
+
+@pytest.mark.parametrize("files", [{}, {"config.json": b"{}"}, {"notes.md": b"# Notes", "runs.txt": RUNS}])
+def test_a_folder_or_archive_with_nothing_to_read_is_rejected(files, tmp_path):
+    for (item,) in (read_path(write_files(tmp_path, files)), [located.item for located in read_bytes(zipped(files))]):
+        assert isinstance(item, Rejected)
+        assert "holds no trajectory files" in item.cause
+
+
+def test_a_workbook_is_told_how_to_save_it():
+    (located,) = read_bytes(zipped({"[Content_Types].xml": b"<Types/>", "xl/workbook.xml": b"<workbook/>"}))
+    assert "CSV UTF-8" in located.item.cause
