@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from firstfault.receiving.api import uploads
+from firstfault.receiving.forms import uploads
 from firstfault.receiving.imports import read_defaults, receive
 from ingest.models import Import
 from ingest.sources import from_stream

@@ -23,11 +23,8 @@ def imports(request: ProjectRequest) -> HttpResponse:
     latest = project.signals.order_by("-pk")[:SIGNALS_CHECKED]
     known = latest.annotate(has_run=Exists(project.runs.filter(key=OuterRef("run_key"))))
     waiting = list(known.values_list("has_run", flat=True)).count(False)
-    return render(
-        request,
-        "ingest/imports.html",
-        context | {"waiting_signals": waiting, "max_bytes": settings.FIRSTFAULT_MAX_BODY_BYTES},
-    )
+    limits = {"max_bytes": settings.FIRSTFAULT_MAX_BODY_BYTES, "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
+    return render(request, "ingest/imports.html", context | limits | {"waiting_signals": waiting})
 
 
 @project_page()

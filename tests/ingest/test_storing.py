@@ -1,3 +1,4 @@
+import base64
 import gzip
 import json
 
@@ -182,6 +183,51 @@ def test_a_token_past_its_rate_is_told_when_to_come_back(bench, settings):
         response for response in (bench.request("GET", "/api/") for _ in range(4)) if response.status_code == 429
     ]
     assert 0 < int(refused[0]["Retry-After"]) <= 60
+
+
+def send_form(bench, *parts, ending=b"--B--\r\n"):
+    body = b"".join(b"--B\r\nContent-Disposition: form-data; %b\r\n\r\n%b\r\n" % part for part in parts) + ending
+    return bench.request("POST", "/api/imports/", body, "multipart/form-data; boundary=B")
+
+
+def file_part(name, run_id):
+    return b'name="file"; filename="%b"' % name, json_lines(clean(run_id))
+
+
+def test_a_forms_fields_give_the_defaults(bench):
+    assert send_form(bench, (b'name="version"', b"2.4"), file_part(b"a.jsonl", "a")).json()["total"] == 1
+    assert bench.get("runs/a/")["version"] == "2.4"
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"), [("轨迹.jsonl".encode("gbk"), b"--B--\r\n"), (b"..", b"--B--\r\n"), (b"b.jsonl", b"")]
+)
+def test_a_part_of_a_form_that_cannot_be_read_is_reported(bench, name, ending):
+    summary = send_form(bench, file_part(b"a.jsonl", "a"), file_part(name, "b"), ending=ending).json()
+    assert fates(summary) == {"stored": 1, "rejected": 1}
+    assert "a part of the form" in summary["notes"][0]["cause"]
+    assert fates(send_form(bench, file_part(name, "b"), ending=ending).json()) == {"rejected": 1}
+
+
+def test_a_form_of_too_many_files_is_told_the_limit(bench, settings):
+    settings.DATA_UPLOAD_MAX_NUMBER_FILES = 2
+    response = send_form(bench, *[file_part(b"a.jsonl", "a")] * 3)
+    assert (response.status_code, "may hold 2 files" in response.json()["detail"]) == (400, True)
+
+
+def test_an_id_with_a_line_break_can_still_be_addressed(bench):
+    bench.send(clean("a\nb"), problem("a\nb"))
+    assert bench.queued() == ["a b"]
+    assert bench.get("runs/a%20b/")["steps"] == 3
+
+
+@pytest.mark.parametrize(("path", "other"), [("runs/", "imports/"), ("imports/", "runs/")])
+def test_a_cursor_that_is_not_the_lists_own_is_refused(bench, path, other):
+    bench.send(clean("a"))
+    bench.send(clean("b"))
+    foreign = bench.get(f"{other}?limit=1")["next"].partition("?")[2]
+    for query in (foreign, f"cursor={base64.b64encode(b'p=%00').decode()}"):
+        assert "`cursor`" in bench.api("GET", f"{path}?{query}", expect=404)["detail"]
 
 
 @needs_public_data

@@ -2,7 +2,9 @@
 
 from typing import Any, cast
 
+from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.exceptions import TooManyFilesSent
 from django.db.models import QuerySet
 from django.http import Http404
 from rest_framework.generics import GenericAPIView
@@ -44,6 +46,9 @@ class ProjectApi(GenericAPIView[Any]):
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RefusalError):
         return Response({"detail": str(error)}, status=409 if isinstance(error, ConflictError) else 400)
+    if isinstance(error, TooManyFilesSent):
+        detail = f"A form may hold {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files. Send more as one archive."
+        return Response({"detail": detail}, status=400)
     if isinstance(error, Http404):
         return Response({"detail": "This project has nothing with that id."}, status=404)
     return exception_handler(error, context)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.core.exceptions import ValidationError
+from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination, PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -18,6 +20,16 @@ class Pages(CursorPagination):
     page_size_query_param = "limit"
     max_page_size = 500
     ordering = "-pk"
+    invalid_cursor_message = "The `cursor` is not one of this list's. Take it from the list's `next` or `previous`."
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: APIView | None = None) -> list[Any] | None:
+        try:
+            return super().paginate_queryset(queryset, request, view)
+        except (ValueError, ValidationError, OverflowError) as error:
+            # A cursor's position goes into the query unchecked, and another list's has another type.
+            if not (self.cursor and self.cursor.position):
+                raise
+            raise NotFound(self.invalid_cursor_message) from error
 
 
 class NumberedPages(PageNumberPagination):
