@@ -1,17 +1,16 @@
 """Settings for both modes. docs/deploying.md lists the environment variables."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 
 from firstfault.home import home_folder, stored_secret_key
 from firstfault.operations import variables
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 PACKAGE = Path(__file__).resolve().parent
 
 FIRSTFAULT_HOME = home_folder()
@@ -22,13 +21,15 @@ FIRSTFAULT_MAX_SPAN_BATCH_BYTES = min(64 * 2**20, FIRSTFAULT_MAX_BODY_BYTES)
 FIRSTFAULT_REQUESTS_PER_MINUTE = variables.number("FIRSTFAULT_REQUESTS_PER_MINUTE", default=30_000)
 FIRSTFAULT_NIGHTLY_HOUR = variables.number("FIRSTFAULT_NIGHTLY_HOUR", default=2, least=0, most=23)
 # Lets Prometheus read every project's metrics.
-FIRSTFAULT_METRICS_TOKEN = env.str("FIRSTFAULT_METRICS_TOKEN", default="")
-REDIS_URL = env.str("REDIS_URL", default="")
+FIRSTFAULT_METRICS_TOKEN = variables.text("FIRSTFAULT_METRICS_TOKEN")
+# The internal hosts that a canary webhook may be posted to.
+FIRSTFAULT_WEBHOOK_HOSTS = variables.hosts_and_networks("FIRSTFAULT_WEBHOOK_HOSTS")
+REDIS_URL = variables.text("REDIS_URL")
 
-SECRET_KEY = env.str("FIRSTFAULT_SECRET_KEY", default="") or stored_secret_key(FIRSTFAULT_HOME)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("FIRSTFAULT_ALLOWED_HOSTS", default=[])]
+SECRET_KEY = variables.text("FIRSTFAULT_SECRET_KEY") or stored_secret_key(FIRSTFAULT_HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *variables.hosts("FIRSTFAULT_ALLOWED_HOSTS")]
 if FIRSTFAULT_URL:
-    ALLOWED_HOSTS.append(urlsplit(FIRSTFAULT_URL).hostname)
+    ALLOWED_HOSTS.append(re.sub(r":\d*$", "", urlsplit(FIRSTFAULT_URL).netloc))
     CSRF_TRUSTED_ORIGINS = [FIRSTFAULT_URL]
 if FIRSTFAULT_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
@@ -43,8 +44,8 @@ CSRF_COOKIE_NAME = "firstfault_csrf"
 CSRF_FAILURE_VIEW = "workspace.views.signing_in.form_refused"
 
 DATABASES: dict[str, Any]
-if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+if _database := variables.database("DATABASE_URL"):
+    DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FIRSTFAULT_HOME / "firstfault.sqlite3"}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

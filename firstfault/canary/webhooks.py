@@ -4,6 +4,7 @@ import base64
 import hmac
 import secrets
 from datetime import timedelta
+from typing import Any
 
 import httpx2
 import msgspec
@@ -12,6 +13,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from firstfault.canary import destinations
 from firstfault.canary.warnings import warnings
 from firstfault.models import DecisionChange, Watch, Webhook
 from workspace import audit
@@ -22,6 +24,8 @@ Delivery = DecisionChange.Delivery
 SECRET_PREFIX = "whsec_"
 URL_LENGTH = 2000
 TIMEOUT_SECONDS = 5
+ADDRESSES_TRIED = 3
+NOT_ALLOWED = "Not in FIRSTFAULT_WEBHOOK_HOSTS"
 # The wait after each failed attempt.
 RETRY_SECONDS = (5, 15, 30, 60, 120, 300, 900, 3600)
 # An attempt whose process died is made again after this.
@@ -44,6 +48,12 @@ def set_webhook(project: Project, user: User | None, url: str) -> Webhook:
         raise RefusalError(
             gettext("A webhook needs an http:// or https:// address of up to {url_length:,} characters.").format(
                 url_length=URL_LENGTH
+            )
+        )
+    if destinations.is_plainly_closed(address.host):
+        raise RefusalError(
+            gettext("{host} is internal. Whoever runs the server can allow it in FIRSTFAULT_WEBHOOK_HOSTS.").format(
+                host=address.host
             )
         )
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
@@ -116,10 +126,33 @@ def _post(webhook: Webhook, change: DecisionChange) -> tuple[bool, str]:
         "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
     }
     try:
-        # Streamed, so that the answer's body is never read.
-        with httpx2.stream(
-            "POST", webhook.url, content=change.body, headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=False
-        ) as response:
-            return response.is_success, f"HTTP {response.status_code}"
-    except (httpx2.HTTPError, UnicodeError) as error:
+        response = _send(httpx2.URL(webhook.url), change.body, headers)
+    except (httpx2.HTTPError, OSError, UnicodeError) as error:
         return False, type(error).__name__
+    return (response.is_success, f"HTTP {response.status_code}") if response else (False, NOT_ALLOWED)
+
+
+def _send(url: httpx2.URL, body: str, headers: dict[str, str]) -> httpx2.Response | None:
+    """None when the host has no address that may be reached."""
+    if destinations.is_trusted(url.host):
+        return _request(url, None, content=body, headers=headers)
+    name = url.raw_host.decode()
+    addresses = destinations.allowed_addresses(name)[:ADDRESSES_TRIED]
+    named = {"headers": headers | {"host": url.netloc.decode()}, "extensions": {"sni_hostname": name}}
+    for address in addresses:
+        try:
+            # With a transport of its own, a client takes no proxy from the environment.
+            return _request(url.copy_with(host=address), httpx2.HTTPTransport(), content=body, **named)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            if address == addresses[-1]:
+                raise
+    return None
+
+
+def _request(url: httpx2.URL, transport: httpx2.HTTPTransport | None, **parts: Any) -> httpx2.Response:
+    # Streamed, so that the answer's body is never read.
+    with (
+        httpx2.Client(transport=transport, timeout=TIMEOUT_SECONDS, follow_redirects=False) as client,
+        client.stream("POST", url, **parts) as response,
+    ):
+        return response

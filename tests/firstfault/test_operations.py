@@ -88,13 +88,21 @@ def test_the_doctor_sees_risky_settings_and_a_full_disk(bench, settings, monkeyp
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("FIRSTFAULT_NIGHTLY_HOUR", "24"), ("FIRSTFAULT_URL", "firstfault.example"), ("FIRSTFAULT_TIME_ZONE", "Mars")],
+    [
+        ("FIRSTFAULT_NIGHTLY_HOUR", "24"),
+        ("FIRSTFAULT_URL", "firstfault.example"),
+        ("FIRSTFAULT_TIME_ZONE", "Mars"),
+        ("FIRSTFAULT_WEBHOOK_HOSTS", "localhost:9000"),
+        ("DATABASE_URL", "firstfault.sqlite3"),
+    ],
 )
 def test_a_bad_variable_is_named(tmp_path, name, value):
     assert Installation(tmp_path, **{name: value}).run("doctor", expect=2).stderr.startswith(f"error: {name} must")
 
 
-@pytest.mark.parametrize("value", ["https://me:hunter2@firstfault.example/path", "https://[hunter2"])
+@pytest.mark.parametrize(
+    "value", ["https://me:hunter2@firstfault.example/path", "https://[hunter2", "https://me:hunter2@firstfault.example"]
+)
 def test_a_bad_address_is_refused_without_being_shown(monkeypatch, value):
     monkeypatch.setenv("FIRSTFAULT_URL", value)
     with pytest.raises(RefusalError, match="FIRSTFAULT_URL must") as raised:
