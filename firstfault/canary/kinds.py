@@ -9,6 +9,7 @@ from django.db.models import Count, Min, Q
 from attribution.clusters.recognising import recognise
 from attribution.models import Candidate
 from firstfault.canary.sides import belongs_to
+from firstfault.canary.unreviewed import unreviewed_twins
 from firstfault.models import Watch
 from regressions.models import StoredCase
 
@@ -20,6 +21,8 @@ class Kind:
     cluster: int | None = None
     # Runs of any other version, at any time.
     elsewhere: int = 0
+    # Only a review sets it apart from a kind that other versions have had.
+    is_familiar: bool = False
     # Of each side: runs whose cause is more than a guess, and runs that drew a complaint.
     canary: int = 0
     baseline: int = 0
@@ -56,7 +59,11 @@ def failure_kinds(watch: Watch) -> Kinds:
         )
         for group in groups
     }
-    recognised = recognise(project, (sources | stand_ins).values())
+    seemingly_new = [group["example"] for group in groups if group["confirmed"] and not group["elsewhere"]]
+    twins = unreviewed_twins(project, [*sources, *seemingly_new])
+    explained_twins = [twin for twin in twins.values() if twin.is_explained]
+    recognised = recognise(project, [*(sources | stand_ins).values(), *explained_twins])
+    twin_kinds = {run: recognised[twin.pk].kind for run, twin in twins.items() if twin.pk in recognised}
     kinds: dict[str, Kind] = defaultdict(Kind)
     for group in groups:
         kind = kinds[recognised[group["first"]].kind]
@@ -65,10 +72,17 @@ def failure_kinds(watch: Watch) -> Kinds:
             setattr(kind, name, getattr(kind, name) + group[name])
         for name in firsts:
             setattr(kind, name, min(filter(None, (getattr(kind, name), group[name])), default=None))
-    watched = {case: run for case, run in origins.items() if run in sources and run in recognised}
-    for case, run in watched.items():
-        kinds[recognised[run].kind].critical_cases.append(case)
-    return Kinds(list(kinds.values()), len(watched), len(origins) - len(watched))
+    for kind in list(kinds.values()):
+        kind.is_familiar = kind.example in twin_kinds and bool(kinds[twin_kinds[kind.example]].elsewhere)
+    watched = 0
+    for case, run in origins.items():
+        if run in sources and run in recognised:
+            own = recognised[run].kind
+            for name in {own, twin_kinds.get(run, own)}:
+                kinds[name].critical_cases.append(case)
+            # Where only a reviewer knew the cause, a recurrence would go unnoticed until it was reviewed too.
+            watched += run in twin_kinds or run not in twins
+    return Kinds(list(kinds.values()), watched, len(origins) - watched)
 
 
 def _measures(watch: Watch) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -21,7 +21,9 @@ RATIOS = (1.25, 1.5, 2, 4, 16)
 # One-sided 95%.
 Z = 1.645
 # A kind of failure is taken for new when chance would have put fewer than this many like it in the canary alone.
-CHANCE_KINDS = 0.02
+CHANCE_KINDS = 0.01
+# What a known kind says about unseen kinds of another size: this much less for each run of difference.
+NEIGHBOUR_WEIGHT = 0.6
 
 
 class Count(NamedTuple):
@@ -78,9 +80,12 @@ def is_really_new(runs: int, share: float, other_kinds: Iterable[int], *, has_fi
     """Whether a kind with this many runs, all in the canary, is more than the long tail of rare failures.
 
     `share` is the canary's share of all runs ever, and `other_kinds` has the size of each kind seen elsewhere. By
-    chance, a kind with n runs has them all in the canary once in 1/share**n.
+    chance, a kind with n runs has them all in the canary once in 1/share**n. A short record may happen to have no
+    kind of just that size while many are still unseen, so their number is smoothed over the sizes nearby.
     """
-    expected = sum(share**size for size in other_kinds if size >= runs)
+    # Never below the share, or one more run could make a kind look less new.
+    weight = max(NEIGHBOUR_WEIGHT, share)
+    expected = share**runs * sum(weight ** abs(size - runs) for size in other_kinds)
     return expected * (HOLDING_SHARE if has_fired else 1) < CHANCE_KINDS
 
 

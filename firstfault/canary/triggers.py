@@ -142,7 +142,7 @@ def _new_failure_type(seen: Observed, previous: State | None) -> Verdict:
         return Verdict("too-little-data", _too_few(seen.history, gettext("The record of other versions")))
     share = seen.canary["runs"] / (seen.canary["runs"] + seen.history)
     known = [kind.elsewhere + kind.canary for kind in seen.failures.kinds if kind.elsewhere]
-    new = [kind for kind in seen.failures.kinds if kind.canary and not kind.elsewhere]
+    new = [kind for kind in seen.failures.kinds if kind.canary and not (kind.elsewhere or kind.is_familiar)]
     if new and previous != "fired" and seen.waiting > seen.history * UNSCREENED_SHARE:
         return Verdict("too-little-data", gettext("Too many runs are still being screened to say what was never seen."))
     sizes = {kind.canary for kind in new}

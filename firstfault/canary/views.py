@@ -1,5 +1,6 @@
 """The list of watches, and one watch."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -52,7 +53,7 @@ def watch(request: ProjectRequest, pk: int) -> HttpResponse:
         watches.set_rollback(found, request.user, checked(RollbackSerializer, given))
         messages.success(request, gettext("The rollback plan is saved."))
         return redirect(found)
-    elapsed = ((found.closed_at or timezone.now()) - found.starts_at) / (found.ends_at - found.starts_at)
+    elapsed = ((found.closed_at or timezone.now()) - found.starts_at) / timedelta(hours=1) / found.hours
     context = {
         "watch": found,
         "warnings": warnings(found),

@@ -4,18 +4,22 @@ import base64
 import hashlib
 import hmac
 import json
+import socket
 import threading
 import time
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from ipaddress import ip_address
 
 import pytest
+from django.contrib.auth.models import User
 from django.core import serializers
 from django.utils import timezone
 
 from attribution.clusters.nightly import run_nightly
+from firstfault.canary.destinations import is_allowed, is_public
 from firstfault.canary.evaluating import watch_due
-from firstfault.canary.webhooks import RETRY_SECONDS
+from firstfault.canary.webhooks import NOT_ALLOWED, RETRY_SECONDS
 from firstfault.models import CountedRun, DecisionChange, Total, Watch
 from firstfault.overview.counting import count_due
 from tests.support import json_lines
@@ -59,7 +63,9 @@ def healthy(bench):
 
 
 @pytest.fixture
-def receiver():
+def receiver(settings):
+    settings.FIRSTFAULT_WEBHOOK_HOSTS = ["127.0.0.1"]
+
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             server.received.append((self.path, self.headers, self.rfile.read(int(self.headers["content-length"]))))
@@ -168,6 +174,22 @@ def test_one_recurrence_of_a_critical_cases_failure_fires(bench, is_clustered):
     assert fired(bench, watch) == []
 
 
+def test_a_failure_is_recognised_as_screening_sees_it_though_a_reviewer_moved_its_first_error(bench):
+    bench.send(false_claim(version="v1", started_at=BEFORE))
+    bench.api("POST", "cases/", {"attribution": bench.confirm("refund-1", 2, "process")["id"]})
+    bench.project.cases.update(status="active", critical=True)
+    run_nightly(bench.project)
+    bench.send(false_claim("refund-2", 7788, version="v2", started_at=DURING))
+    assert fired(bench, start(bench)) == ["critical-recurrence"]
+
+
+def test_moving_the_first_error_of_a_familiar_failure_makes_no_new_type(bench, healthy):
+    bench.send(*(false_claim(f"refund-{version}", version=version, started_at=DURING) for version in ("v1", "v2")))
+    bench.confirm("refund-v2", 2, "process")
+    run_nightly(bench.project)
+    assert check(bench, healthy)[1]["new-failure-type"] == "clear"
+
+
 @pytest.mark.parametrize(("codes", "expected"), [("A", ["complaints"]), ("ABCDEFG", [])])
 def test_complaints_fire_when_they_concentrate_and_not_when_they_scatter(bench, healthy, codes, expected):
     for version in ("v1", "v2"):
@@ -196,6 +218,7 @@ def test_a_missing_target_or_rehearsal_is_said_plainly(bench, healthy):
         ({"hours": "nan"}, "`hours` is not valid"),
         ({"starts_at": "9999-12-31T00:00"}, "`starts_at` is not valid"),
         ({"rehearsed_on": "2999-01-01"}, "cannot be in the future"),
+        ({"hours": "1e-12"}, "Too little data"),
         ({"share": "", "families": "orders， 退款"}, "All of orders, 退款"),
     ],
 )
@@ -274,6 +297,69 @@ def test_a_stale_decision_is_not_retried_and_retries_come_to_an_end(bench, healt
         ("roll-back", "failed", len(RETRY_SECONDS) + 1),
         ("passed", "overtaken", 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("addresses", "expected"),
+    [
+        ("8.8.8.8 172.32.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808", True),
+        ("127.0.0.1 127.9.9.9 0.0.0.0 ::1 ::", False),
+        ("10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 fd00::1 fec0::1", False),
+        ("169.254.169.254 192.0.0.192 168.63.129.16 fe80::1 224.0.0.1 255.255.255.255 ff0e::1", False),
+        ("::ffff:127.0.0.1 ::10.0.0.1 64:ff9b::a00:1 64:ff9b:1::1 2002:a00:1:: 2001::1", False),
+    ],
+)
+def test_only_the_open_internet_is_public(addresses, expected):
+    assert {is_public(ip_address(address)) for address in addresses.split()} == {expected}
+
+
+def test_the_operator_opens_only_the_networks_that_are_named():
+    named = ["hooks.example", "10.1.0.0/16", "fd00::7"]
+    addresses = ("10.1.2.3", "fd00::7", "8.8.8.8", "10.2.0.1", "fd00::8")
+    assert [is_allowed(ip_address(address), named) for address in addresses] == [True, True, True, False, False]
+
+
+def test_an_internal_address_is_refused_when_saved_and_again_when_posted(bench, healthy, receiver, settings):
+    by_name = receiver.url.replace("127.0.0.1", "localhost")
+    for url in (receiver.url, by_name):
+        settings.FIRSTFAULT_WEBHOOK_HOSTS = ["127.0.0.0/31"]
+        bench.api("PUT", "canary-webhook/", {"url": url})
+        settings.FIRSTFAULT_WEBHOOK_HOSTS = []
+        assert "is internal" in bench.submit("canary-webhook", url=url)
+        later(bench)
+    change = bench.get(f"watches/{healthy}/changes/")["results"][0]
+    assert (change["attempts"], change["last_answer"], receiver.received) == (2, NOT_ALLOWED, [])
+
+    settings.FIRSTFAULT_WEBHOOK_HOSTS = ["127.0.0.0/31"]
+    later(bench)
+    ((_, headers, _),) = receiver.received
+    assert headers["host"] == f"localhost:{receiver.server_port}"
+
+
+def test_a_name_is_looked_up_once_and_the_checked_address_is_used(bench, healthy, receiver, monkeypatch):
+    look_up, asked = socket.getaddrinfo, []
+
+    def to_the_receiver(host, *arguments, **options):
+        asked.append(host)
+        return look_up("127.0.0.1", *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", to_the_receiver)
+    bench.api("PUT", "canary-webhook/", {"url": receiver.url.replace("127.0.0.1", "hooks.test")})
+    later(bench)
+    assert (asked, len(receiver.received)) == (["hooks.test", "127.0.0.1"], 1)
+
+
+@pytest.mark.parametrize("shared_by", [None, "member", "FIRSTFAULT_URL", "REDIS_URL"])
+def test_a_local_hook_needs_no_setting_while_the_owner_is_alone(bench, healthy, receiver, settings, shared_by):
+    settings.FIRSTFAULT_WEBHOOK_HOSTS = []
+    User.objects.update(is_superuser=True)
+    bench.api("PUT", "canary-webhook/", {"url": receiver.url})
+    if shared_by == "member":
+        bench.member("ada", "admin")
+    elif shared_by:
+        setattr(settings, shared_by, receiver.url)
+    later(bench)
+    assert len(receiver.received) == (not shared_by)
 
 
 def test_the_commands_exit_code_is_the_decision(installation, tmp_path):
