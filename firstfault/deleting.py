@@ -35,9 +35,14 @@ def apply_retention(project: Project) -> int:
             rows = list(erasing.past_retention(project).filter(pk__in=ids))
             _erase(project, rows, StoredRun.Content.EXPIRED)
         expired, last_id = expired + len(rows), ids[-1]
+    # Found first, so that the search holds up no writer.
+    strays = list(erasing.stray_signals(project).values_list("pk", flat=True))
+    for start in range(0, len(strays), EXPIRED_AT_ONCE):
+        project.signals.filter(pk__in=strays[start : start + EXPIRED_AT_ONCE]).update(text="")
     if expired:
         audit.record(project, None, "retention.apply", f"{expired} runs")
-        erasing.flush_erased_pages()
+    # Also for an earlier deletion, whose own flush a reader held up.
+    erasing.flush_erased_pages()
     return expired
 
 

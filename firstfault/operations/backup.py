@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from firstfault.operations import archive
 from firstfault.operations.tables import Schema, Table, named, stored_fields
+from ingest.storage.erasing import flush_erased_pages
 from workspace.errors import RefusalError
 
 # Restoring these would sign people in again, or lock them out.
@@ -42,6 +43,8 @@ def back_up(file: IO[bytes]) -> Counter[str]:
             raise RefusalError(f"the database is from a later release ({named(later)}). Back it up with that one")
         header = archive.Header(archive.FORMAT, version("firstfault"), timezone.now(), sorted(schema.applied))
         archive.write(file, header, batches(schema.tables()))
+    # What was deleted meanwhile had to stay in the files for this reader.
+    flush_erased_pages()
     return counts
 
 

@@ -1,6 +1,9 @@
 """What is kept, and what is never kept."""
 
 import json
+import sqlite3
+import time
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -129,6 +132,25 @@ def test_retention_is_off_by_default_and_spares_pinned_evidence(bench):
     assert bench.queued() == []
 
 
+def test_retention_reaches_complaints_about_runs_that_have_no_content(bench):
+    def complaint(run_id, text=WORD, **fields):
+        return {"run_id": run_id, "signal": "complaint", "text": text, **fields}
+
+    events = ({"event": "agent.problem", "taskId": name, "kind": "invalid-input"} for name in ("events", "quiet"))
+    bench.send(*events, complaint("events"), complaint("never-came"), clean("expired"))
+    bench.api("PUT", "privacy/", {"retention_days": 30})
+    long_ago = timezone.now() - timedelta(days=40)
+    bench.project.runs.update(received_at=long_ago)
+    run_nights()
+    bench.send(complaint("expired"))
+    bench.project.signals.update(at=long_ago)
+    bench.send(complaint("on-its-way", "freshword"))
+    run_nights()
+    assert WORD not in everything_stored()
+    assert "freshword" in everything_stored()
+    assert bench.get("runs/quiet/")["content"] == "none"
+
+
 @pytest.mark.parametrize("by", ["page", "api"])
 def test_deleting_a_run_names_its_cases_and_then_removes_everything(bench, by):
     bench.send(*records(WORD), clean())
@@ -150,13 +172,29 @@ def test_deleting_a_run_names_its_cases_and_then_removes_everything(bench, by):
     assert bench.get("runs/clean-1/")["steps"] == 3
 
 
+def is_in_files(installation):
+    return any(WORD.encode() in path.read_bytes() for path in installation.home.iterdir())
+
+
 def test_deleted_text_leaves_the_database_file_too(installation):
     installation.serve()
     installation.run("ingest", "-", input=json_lines(*records(WORD)).decode())
-
-    def in_files():
-        return any(WORD.encode() in path.read_bytes() for path in installation.home.iterdir())
-
-    assert in_files()
+    assert is_in_files(installation)
     installation.run("delete", "r", "--yes")
-    assert not in_files()
+    assert not is_in_files(installation)
+
+
+def test_a_deletion_during_a_long_read_lets_others_write_and_is_finished_by_the_backup(installation):
+    installation.run("ingest", "-", input=json_lines(*records(WORD)).decode())
+    file = installation.home / "firstfault.sqlite3"
+    with closing(sqlite3.connect(file, timeout=10, isolation_level=None)) as writer:
+        with closing(sqlite3.connect(file, isolation_level=None)) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM ingest_storedrun").fetchall()
+            deleting = installation.start("delete", "r", "--yes")
+            while deleting.process.poll() is None:
+                writer.execute("UPDATE workspace_project SET name = name")
+                time.sleep(0.05)
+            assert deleting.process.returncode == 0, deleting.output
+        installation.run("backup", "all.backup")
+        assert not is_in_files(installation)
