@@ -1,10 +1,12 @@
 """Loading a backup into an empty workspace, in one transaction."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterable
 from typing import IO
 
+from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, ProgrammingError, connection, transaction
 from django.db.migrations.exceptions import IrreversibleError
 from django.db.migrations.executor import MigrationExecutor
 
@@ -16,21 +18,42 @@ from workspace.errors import RefusalError
 from workspace.projects import DEFAULT_PROJECT, OWNER_NAME
 
 # What a workspace holds merely from having been started.
-BOOKKEEPING = LEFT_OUT | {"auth.permission", "contenttypes.contenttype", "attribution.nightlyrun"}
+BOOKKEEPING = LEFT_OUT | {
+    "auth.permission",
+    "contenttypes.contenttype",
+    "attribution.nightlyrun",
+    "firstfault.countingprogress",
+}
 FIRST_ROWS = {"workspace.project": {"slug": DEFAULT_PROJECT}, "auth.user": {"username": OWNER_NAME}}
 # Each database stores these in a form of its own.
 CONVERTED = {"DateTimeField", "DateField", "TimeField", "DurationField", "DecimalField", "UUIDField"}
+BAD_VALUE = (DataError, IntegrityError, ProgrammingError, ValidationError, OverflowError, TypeError)
+
+
+class UnfitError(RefusalError):
+    """The file does not suit this release, or else is damaged."""
 
 
 def restore(file: IO[bytes]) -> Counter[str]:
     """The rows go into the tables of their own release, which is then upgraded as any would be."""
     header, batches = archive.read(file)
+    try:
+        counts = _load(header, batches)
+    except UnfitError:
+        # The checksum is at the file's end. If it fails, that is the real cause.
+        deque(batches, maxlen=0)
+        raise
+    prepare_database()
+    return counts
+
+
+def _load(header: archive.Header, batches: Iterable[archive.Rows]) -> Counter[str]:
     counts: Counter[str] = Counter()
     # SQLite changes tables within a transaction only if its checks were switched off before.
     with connection.constraint_checks_disabled(), transaction.atomic():
         schema = Schema()
         if later := (set(header.migrations) - schema.known) | schema.from_a_later_release:
-            raise RefusalError(f"this release lacks the migrations {named(later)}. Upgrade first")
+            raise UnfitError(f"this release lacks the migrations {named(later)}. Upgrade first")
         present = schema.tables()
         _claim_empty(present)
         _delete_rows(present)
@@ -41,7 +64,6 @@ def restore(file: IO[bytes]) -> Counter[str]:
             _insert(tables, rows)
             counts[rows.model] += len(rows.values)
         _settle(tables)
-    prepare_database()
     return counts
 
 
@@ -83,15 +105,15 @@ def _insert(tables: dict[str, Table], rows: archive.Rows) -> None:
     """Past the ORM, which would stamp `auto_now` fields anew."""
     known = stored_fields(tables[rows.model]) if rows.model in tables else {}
     if known.keys() != set(rows.columns) or any(len(row) != len(known) for row in rows.values):
-        raise RefusalError(f"the backup's {rows.model} does not match the migrations that it names")
+        raise UnfitError(f"the backup's {rows.model} does not match the migrations that it names")
     fields = [known[name] for name in rows.columns]
-    for place, field in enumerate(fields):
-        if getattr(field, "target_field", field).get_internal_type() in CONVERTED:
-            for row in rows.values:
-                row[place] = field.get_db_prep_save(field.to_python(row[place]), connection)
     columns = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
     target = f"{_name(tables[rows.model])} ({columns})"
     try:
+        for place, field in enumerate(fields):
+            if getattr(field, "target_field", field).get_internal_type() in CONVERTED:
+                for row in rows.values:
+                    row[place] = field.get_db_prep_save(field.to_python(row[place]), connection)
         with connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
                 with cursor.copy(f"COPY {target} FROM STDIN") as copy:
@@ -99,8 +121,8 @@ def _insert(tables: dict[str, Table], rows: archive.Rows) -> None:
                         copy.write_row(row)
             else:
                 cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows.values)
-    except (DataError, IntegrityError) as error:
-        raise RefusalError(f"the database refuses a row of {rows.model}: {str(error).splitlines()[0]}") from error
+    except BAD_VALUE as error:
+        raise UnfitError(f"the database refuses a row of {rows.model}: {str(error).splitlines()[0]}") from error
 
 
 def _settle(tables: dict[str, Table]) -> None:

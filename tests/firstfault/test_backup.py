@@ -106,13 +106,26 @@ def test_data_is_never_overwritten(original):
     assert "3 runs" in original.run("backup", original.file).stderr
 
 
+def test_a_workspace_whose_server_is_running_takes_a_restore(original, installation):
+    installation.serve()
+    with closing(sqlite3.connect(installation.home / "firstfault.sqlite3")) as database:
+        wait_for(lambda: database.execute("SELECT * FROM firstfault_countingprogress").fetchall(), "the worker")
+    assert "3 runs" in installation.run("restore", original.file).stderr
+
+
 def test_a_failed_restore_leaves_nothing(original, installation):
     shutil.rmtree(installation.home)
     header, batches = read(original.file)
     later = msgspec.structs.replace(header, migrations=[*header.migrations, ("ingest", "9999_later")])
-    orphans = [rows for rows in batches if rows.model != "ingest.storedrun"]
+    orphans = [rows for rows in read(original.file)[1] if rows.model != "ingest.storedrun"]
     (cut := installation.folder / "cut").write_bytes(original.file.read_bytes()[:-40])
+    project = next(rows for rows in batches if rows.model == "workspace.project")
+    project.values[0][project.columns.index("created_at")] = "never"
+    odd = written(installation.folder / "odd", header, [project])
+    (odd_and_cut := installation.folder / "odd-and-cut").write_bytes(odd.read_bytes()[:-10])
     for file, cause in [
+        (odd, "refuses a row of workspace.project"),
+        (odd_and_cut, "cut short or damaged"),
         (cut, "cut short"),
         (written(installation.folder / "later", later, batches), "ingest.9999_later. Upgrade first"),
         (written(installation.folder / "orphans", header, orphans), "do not fit together"),
