@@ -82,11 +82,10 @@ def for_listing(rows: QuerySet[CountedRun]) -> QuerySet[CountedRun]:
 def _on_days_with_any(project: Project, rows: QuerySet[CountedRun], filters: dict[str, Any]) -> QuerySet[CountedRun]:
     """The totals say which days have such runs, which saves reading through all the later ones to find an old one."""
     topics = [topic for topic, names in TOPICS.items() if all(isinstance(filters.get(name), str) for name in names)]
-    topics = [topic for topic in topics if not (topic in MEASURES and filters[topic] == KNOWN)]
+    topics = [topic for topic in topics if _has_a_total(topic, filters)]
     if not topics:
         return rows
     longest = max(len(TOPICS[topic]) for topic in topics)
-    # A topic about problems and its twin about requests have the same fields, and `logged` tells them apart.
     keys = [
         Q(topic=topic, key=msgspec.json.encode([filters[name] for name in TOPICS[topic]]).decode())
         for topic in topics
@@ -94,6 +93,12 @@ def _on_days_with_any(project: Project, rows: QuerySet[CountedRun], filters: dic
     ]
     days = sorted(project.totals.filter(reduce(or_, keys), is_month=False).values_list("day", flat=True))
     return rows.filter(day__range=(days[0], days[-1]), day__in=days) if days else rows.none()
+
+
+def _has_a_total(topic: str, filters: dict[str, Any]) -> bool:
+    if "logged" in TOPICS[topic]:
+        return topic.startswith("requests") == (filters["logged"] == REQUEST)
+    return filters[topic] not in ("", KNOWN)
 
 
 def _in_band(topic: str, band: str) -> dict[str, Any]:

@@ -6,10 +6,12 @@ from typing import Literal, TypedDict
 
 import msgspec
 from django.db.models import Min
+from django.utils.translation import gettext
 
 from firstfault.overview.problems import EventRate, event_rate, logged
 from firstfault.overview.topics import PROBLEM, REQUEST
 from firstfault.overview.totals import Totals
+from workspace.errors import RefusalError
 from workspace.models import Project
 
 # The chance that any code is said to have moved when none has.
@@ -36,8 +38,10 @@ class Release(TypedDict):
 def release(project: Project, totals: Totals, limit: int, before: str, after: str) -> Release:
     """By default, the latest version with completed requests in the period, against the one before it."""
     versions = _in_order_of_release(project, {version for _, version in totals.of("requests-version") if version})
-    if before == after or not {before, after} <= set(versions):
+    if not (before or after):
         before, after = _latest_pair(versions)
+    elif before == after or not {before, after} <= set(versions):
+        raise RefusalError(gettext("Choose two versions that both have completed requests in the period."))
     seen = (key[1:3] for key in totals.largest("code-version") if before and key[3] in (before, after))
     codes = list(dict.fromkeys(seen))
     changes = {code: _change(totals, code, before, after, FALSE_CHANGE / len(codes)) for code in codes}

@@ -238,6 +238,20 @@ def test_a_bad_filter_is_refused_by_name(bench):
     assert "`cost` is not valid" in bench.page("overview-runs", cost="999")
 
 
+def test_filters_that_no_figure_uses_find_their_runs_too(bench):
+    bench.send(problem("a", "X", version="1.9"))
+    count_due(bench.project)
+    for query in ("blocker=", "logged=problem&logged_version=1.9"):
+        assert listed(bench, {"query": query}) == {"a"}, query
+
+
+def test_versions_that_cannot_be_compared_are_not_swapped_for_others(bench):
+    bench.send(*(completed(version, version=version) for version in ("1", "2")))
+    count_due(bench.project)
+    for query in ("before=1&after=3", "before=1&after=1", "after=1"):
+        assert "two versions" in bench.api("GET", f"overview/?{query}", expect=400)["detail"]
+
+
 def test_the_home_page_leads_to_importing_and_then_to_reviewing(bench):
     assert ">Import runs</a>" in bench.browser.get("/", follow=True).text
     bench.send(false_claim(family="<b>orders</b>"), screen=False)
