@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.errors import RefusalError, SpentLinkError
@@ -41,7 +42,7 @@ def create_token(project: Project, user: User, name: str, scopes: Iterable[str])
     with project.locked():
         wanted, allowed = sorted(set(scopes)), permissions_in(project, user)
         if not wanted or not allowed.issuperset(wanted):
-            raise RefusalError(f"choose scopes from: {', '.join(sorted(allowed))}")
+            raise RefusalError(gettext("choose scopes from: {choices}").format(choices=", ".join(sorted(allowed))))
         ApiToken.objects.create(
             project=project, user=user, name=name, digest=_digest(secret), hint=secret[-4:], scopes=wanted
         )

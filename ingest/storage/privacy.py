@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
+from django.utils.translation import gettext
 
 from ingest.redaction import Policy
 from ingest.trajectory import Call, Run, Step, Tool
@@ -23,7 +24,7 @@ def make_policy(patterns: list[str], personal_data: list[str]) -> Policy:
     try:
         return msgspec.convert({"patterns": patterns, "personal_data": personal_data}, Policy)
     except msgspec.ValidationError as error:
-        raise RefusalError(f"Redaction: {error}.") from error
+        raise RefusalError(gettext("Redaction: {cause}.").format(cause=error)) from error
 
 
 def settings_of(project: Project) -> dict[str, Any]:

@@ -67,6 +67,6 @@ def sign_in_link(
         from workspace.credentials import create_sign_in_path
         from workspace.projects import owner
 
-        user = User.objects.filter(username=username).first() if username else owner()
+        user = User.objects.filter(username=username.lower()).first() if username else owner()
         path = create_sign_in_path(user or refuse(f"there is no user {username!r}"))
         typer.echo((settings.FIRSTFAULT_URL or f"http://127.0.0.1:{port}") + path)
