@@ -24,7 +24,7 @@ LEAVES = {
     float: st.floats(0, MAX_MEASURE, exclude_max=True),
     datetime: st.datetimes(timezones=st.just(UTC)).filter(lambda time: EARLIEST < time < LATEST),
     typing.Any: st.recursive(
-        st.none() | st.booleans() | st.integers() | NUMBERS | TEXT,
+        st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | NUMBERS | TEXT,
         lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
         max_leaves=3,
     ),
