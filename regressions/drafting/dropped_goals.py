@@ -43,7 +43,7 @@ def dropped_goals(fault: Fault) -> list[Dropped]:
         own = sorted(word for word in _words(tool) if tools_with[word] == 1)
         for wish in wishes:
             if words := [word for word in own if re.search(rf"(?<![a-z]){word}", wish.lower())]:
-                goal = Goal(goal=wish, check=_check(tool, wish))
+                goal = Goal(goal=wish, check=_check(fault, tool, wish))
                 dropped.append(Dropped(goal, tool.name, words, _call(fault, tool, wish)))
                 break
     return dropped
@@ -55,14 +55,17 @@ def _words(tool: Tool) -> set[str]:
     return {word.removesuffix("s") for word in named} | set(HAN_PAIR.findall(f"{tool.name} {tool.description}"))
 
 
-def _record_named(tool: Tool, wish: str) -> dict[str, str]:
-    """Where the tool takes one id, and the wish gives one."""
-    keys, ids = [key for key in required(tool) if IDENTIFIER.search(key)], ID_VALUE.findall(wish)
+def _record_named(fault: Fault, tool: Tool, wish: str) -> dict[str, str]:
+    """Where the tool takes one id, and the wish gives one. An amount is told apart by the length of the run's ids."""
+    keys = [key for key in required(tool) if IDENTIFIER.search(key)]
+    used = [arguments_of(call).get(key) for _, call in fault.run.calls() for key in keys]
+    lengths = {len(str(value).lstrip("#")) for value in used if value is not None}
+    ids = [found for found in ID_VALUE.findall(wish) if len(found.lstrip("#")) in lengths]
     return {keys[0]: ids[0]} if len(keys) == len(ids) == 1 else {}
 
 
-def _check(tool: Tool, wish: str) -> Matcher:
-    for key, value in _record_named(tool, wish).items():
+def _check(fault: Fault, tool: Tool, wish: str) -> Matcher:
+    for key, value in _record_named(fault, tool, wish).items():
         # The user may write a `#` that the tool does without, and the tool may take the id as a number.
         return noted(f"calls {tool.name} on {value}", called(tool.name, {key: {"regex": f"^#?{value.lstrip('#')}$"}}))
     return {"tool": tool.name}
@@ -71,7 +74,7 @@ def _check(tool: Tool, wish: str) -> Matcher:
 def _call(fault: Fault, tool: Tool, wish: str) -> Call | None:
     """The id comes from the wish; other arguments from the calls made so far."""
     known = {key: value for _, call in calls_of(fault.before) for key, value in arguments_of(call).items()}
-    known |= _record_named(tool, wish)
+    known |= _record_named(fault, tool, wish)
     if not required(tool) or not known.keys() >= set(required(tool)):
         return None
     return Call(name=tool.name, arguments={key: known[key] for key in required(tool)})

@@ -218,6 +218,28 @@ def test_a_dropped_goal_becomes_an_end_to_end_checklist():
     assert verdict(case, case.recorded) == verdict(case, good_example[-1:]) == "fail"
 
 
+def test_an_amount_in_a_dropped_goal_is_not_taken_for_its_id():
+    schema = {"type": "object", "properties": {"order_id": {}}, "required": ["order_id"]}
+    tools = [{"type": "function", "function": {"name": name, "parameters": schema}} for name in ("get_order", "refund")]
+    looked_up = calls("get_order", {"order_id": "48066"}, "Delivered.")
+    run = make_run(user("Check order 48066. Then refund the 250 dollars."), looked_up, says("Delivered."), tools=tools)
+    assert verdict(drafted(run, 3, "premature-stop", kind="prefix").case, call("refund", order_id="48066")) == "pass"
+
+
+def test_a_failed_call_must_be_corrected_as_the_run_later_did():
+    failed = calls("book_table", {"venue_id": "V100", "seats": 40, "note": "a"}, "Error: too many seats")
+    worked = calls("book_table", {"venue_id": "V100", "seats": 4, "note": "b"}, "Booked.")
+    case = drafted(make_run(user("A table for four at V100."), failed, worked), 2, "tool-call").case
+    tries = [call("book_table", venue_id="V100", seats=seats, note="c") for seats in (4, 41)]
+    assert [verdict(case, replies) for replies in tries] == ["pass", "fail"]
+
+
+def test_a_call_that_broke_off_must_be_made_whole_on_the_same_file():
+    case = drafted("document-the-webhooks", 8, "execution-anomaly").case
+    tries = [call("write_file", path=path, content="# Webhooks") for path in ("docs/webhooks.md", "notes.md")]
+    assert [verdict(case, replies) for replies in tries] == ["pass", "fail"]
+
+
 def test_an_opening_question_does_not_pass_an_end_to_end_case():
     case = drafted("new-address-47915", 7, "process").case
     assert case.kind == "end-to-end"

@@ -66,7 +66,7 @@ def test_matchers_read_as_notes_and_survive_the_form(installation, chromium, tmp
 def test_tools_environment_and_example_are_filled_in_without_json(installation, chromium, tmp_path):
     refund = tool("refund", "Pays an order back.")
     refund["function"]["parameters"] |= {
-        "properties": {"id": {"type": "integer"}, "why": {}},
+        "properties": {"id": {"type": "string"}, "why": {}},
         "required": ["id", "why"],
     }
     unfinished = case_data(id="a", recorded=[CLAIMS], environment={"a.b": {"id": LONG_ID}, "code": "7"})
@@ -108,6 +108,6 @@ def test_tools_environment_and_example_are_filled_in_without_json(installation, 
 
     saved = json.loads(http(f"{server.url}/api/cases/a/", Authorization=f"Bearer {token}")[1])["case"]
     assert saved["prefix"]["environment"] == {"a.b": {"id": LONG_ID}, "code": "7", "order": {"paid": True}}
-    refund["function"]["parameters"] |= {"properties": {"id": {"type": "integer"}, "note": {}}, "required": ["id"]}
+    refund["function"]["parameters"] |= {"properties": {"id": {"type": "string"}, "note": {}}, "required": ["id"]}
     assert saved["prefix"]["tools"] == [refund]
-    assert saved["acceptable"][-1] == {"tool": "refund", "args": {"id": 7}}
+    assert saved["acceptable"][-1] == {"tool": "refund", "args": {"id": "7"}}

@@ -229,12 +229,13 @@ function nested(rows) {
 }
 
 // An object as rows of a dotted name and a value. A name that is left alone keeps any dots of its own.
-function namedValues(given, nameWord, addWord) {
+function namedValues(given, nameWord, addWord, isText = () => false) {
   const row = ([path, value]) => {
     const name = text(nameWord, path.join("."), { class: "mono" });
     const typed = longText("value", spelled(value), "mono");
     const pathNow = () => (name.value() === path.join(".") ? path : name.value().split(".").filter(Boolean));
-    return line([name, typed], () => [pathNow(), parsed(typed.value())]);
+    const valueNow = (read = parsed(typed.value())) => (typeof read !== "string" && read !== null && isText(name.value()) ? typed.value() : read);
+    return line([name, typed], () => [pathNow(), valueNow()]);
   };
   const overlap = ([one], [other]) => one.length && other.length && one.every((key, place) => place >= other.length || key === other[place]);
   return through(list(addWord, leaves(given), row, [[], ""], overlap), nested);
@@ -275,9 +276,13 @@ function toolList(given) {
 function call(given) {
   const written = given.function.arguments;
   const values = parsed(written);
+  const name = toolName(given.function.name);
+  // An id such as 48066 is text where the tool's schema says so.
+  const isText = (key) => [parsed(form.elements.tools.value)].flat()
+    .some((tool) => tool?.function?.name === name.value() && tool.function.parameters?.properties?.[key]?.type === "string");
   const parts = {
-    name: toolName(given.function.name),
-    arguments: isObject(values) ? through(namedValues(values, "argument", "add_argument"), JSON.stringify) : longText("arguments", written, "mono whole"),
+    name,
+    arguments: isObject(values) ? through(namedValues(values, "argument", "add_argument", isText), JSON.stringify) : longText("arguments", written, "mono whole"),
   };
   return record(parts, (value) => ({ ...given, function: value }));
 }
