@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from django.contrib.auth.models import User
-from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext
 
 from attribution.clusters.grouping import Catalogue, Group, Shape
 from attribution.clusters.growth import measure_growth
 from attribution.clusters.locking import alone
+from attribution.clusters.membership import mark_changed
 from attribution.clusters.placing import retire
 from attribution.clusters.settling import settle
 from attribution.clusters.wording import common_wording, tokens
@@ -48,6 +48,7 @@ def decide(cluster: Cluster, user: User, decision: str, fixed_in: str = "") -> N
             reopened_at=None,
             reopened_in="",
         )
+        mark_changed([cluster.pk])
 
 
 def rename(cluster: Cluster, user: User, name: str) -> None:
@@ -65,6 +66,7 @@ def merge(target: Cluster, user: User, source_ids: Collection[int]) -> None:
     with _editing(target.project, user, "cluster.merge", [target.pk, *sources]):
         Pattern.objects.filter(cluster__in=sources).update(cluster=target)
         retire(sources, target.pk)
+        mark_changed([target.pk])
 
 
 def split(cluster: Cluster, user: User, run_ids: Collection[int] = (), pattern_ids: Collection[int] = ()) -> Cluster:
@@ -80,6 +82,7 @@ def split(cluster: Cluster, user: User, run_ids: Collection[int] = (), pattern_i
             raise RefusalError(gettext("Not all that you chose is in cluster {number}.").format(number=cluster.pk))
         part = Cluster.objects.create(project=cluster.project, decision=Cluster.State.ACTIVE, title=cluster.title)
         touched.append(part.pk)
+        mark_changed(touched)
         cluster.members.filter(pattern__in=pattern_ids).update(cluster=part)
         patterns.update(cluster=part)
         _carve(cluster, part, [run for run in runs if run.pattern_id not in pattern_ids])
@@ -103,10 +106,10 @@ def _carve(cluster: Cluster, part: Cluster, runs: list[Candidate]) -> None:
             )
             for start in range(0, len(taken), MOST_AT_ONCE):
                 alike.filter(wording__in=taken[start : start + MOST_AT_ONCE]).update(cluster=part, pattern=narrow)
-        if {tokens(wording) for wording in wordings} == {tokens(pattern.wording)} and cluster.patterns.exclude(
-            pk=pattern.pk
-        ).exists():
-            alike.update(cluster=part)
+        is_one_wording = {tokens(wording) for wording in wordings} == {tokens(pattern.wording)}
+        if is_one_wording and cluster.patterns.exclude(pk=pattern.pk).exists():
+            # Erased runs too, which have no wording of their own any more.
+            pattern.members.filter(cluster=cluster).update(cluster=part)
             Pattern.objects.filter(pk=pattern.pk).update(cluster=part)
     # Nothing tells these from the runs that stay, so they alone move.
     cluster.members.filter(pk__in=[run.pk for run in runs]).update(cluster=part, is_set_apart=True)
@@ -145,7 +148,7 @@ def _editing(project: Project, user: User, action: str, cluster_ids: list[int]) 
                         )
                     )
             yield
-            Cluster.objects.filter(pk__in=cluster_ids).update(is_curated=True, changes=F("changes") + 1)
+            Cluster.objects.filter(pk__in=cluster_ids).update(is_curated=True)
             audit.record(project, user, action, f"cluster {', '.join(map(str, cluster_ids))}")
         settle(project, cluster_ids)
         measure_growth(project, cluster_ids)
