@@ -60,11 +60,12 @@ def cluster(request: ProjectRequest, pk: int) -> HttpResponse:
         return redirect("cluster", request.project.slug, found.merged_into_id)
     patterns = list(found.patterns.order_by("-size", "pk")[:PATTERNS_SHOWN])
     members = found.members.select_related("run", "duplicate_of__run").order_by(*QUEUE_ORDER)
+    breakdowns = [(name, found.breakdowns.get(name, ())) for name in BREAKDOWNS]
     context = {
         "cluster": found,
         "reason": reason(found, patterns),
         "patterns": patterns,
-        "breakdowns": [(name, found.breakdowns.get(name, ())) for name in BREAKDOWNS],
+        "breakdowns": [(name, shares) for name, shares in breakdowns if any(value for value, _ in shares)],
         "representatives": members.filter(pk__in=found.representatives),
         "page": page_of(members, request, MEMBERS_SHOWN),
         "reviews": confirmed_in(request.project.pk, pk).prefetch_related("cases")[:REVIEWS_SHOWN],

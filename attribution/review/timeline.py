@@ -3,6 +3,7 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext
@@ -53,7 +54,6 @@ class Related(NamedTuple):
 
 class FindingView(NamedTuple):
     finding: Finding
-    summary: str
     diff: str
     related: list[Related]
 
@@ -203,7 +203,7 @@ def _finding_view(viewing: Viewing, finding: Finding) -> FindingView:
     if not numbers and finding.rule == "unsupported-claim":
         numbers = [number for number, _ in viewing.run.calls() if number < (finding.step or 0)]
     related = [_related(viewing, number) for number in numbers[-CALLS_BESIDE_A_CLAIM:]]
-    return FindingView(finding, markup.sentence(finding.summary), markup.bare_diff(finding.diff), related)
+    return FindingView(finding, markup.bare_diff(finding.diff), related)
 
 
 def _related(viewing: Viewing, number: int) -> Related:
@@ -215,6 +215,7 @@ def _related(viewing: Viewing, number: int) -> Related:
     if result.startswith(("{", "[")):
         result = " ".join(result[:GIST_CHARACTERS].split())
     else:
-        result = "\n".join([line for line in result[-SHOWN_CHARACTERS:].splitlines() if line.strip()][-3:])
+        lines = (line for line in result[-SHOWN_CHARACTERS:].splitlines() if line.strip())
+        result = "\n".join([line for line, _ in groupby(lines)][-3:])
     tool, state = step.call.name if step.call else step.actor, viewing.reading.states.get(number)
     return Related(number, tool, (gist or step.text)[:GIST_CHARACTERS], state, result)

@@ -24,8 +24,12 @@ class Bar(NamedTuple):
 
 
 @register.filter
+def busiest(cluster: Cluster, days: int) -> int:
+    return max(runs for _, runs in series(cluster.daily, timezone.localdate(), days))
+
+
+@register.filter
 def bars(cluster: Cluster, days: int) -> list[Bar]:
-    counts = series(cluster.daily, timezone.localdate(), days)
-    most = max(runs for _, runs in counts)
+    counts, most = series(cluster.daily, timezone.localdate(), days), busiest(cluster, days)
     heights = [max(LOWEST_BAR, round(CHART_HEIGHT * runs / most)) if runs else 0 for _, runs in counts]
     return [Bar(day, runs, CHART_HEIGHT - height, height) for (day, runs), height in zip(counts, heights, strict=True)]

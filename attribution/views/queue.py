@@ -14,7 +14,7 @@ from attribution.models.reviews import CATEGORY_CHOICES
 from attribution.pools import listing
 from attribution.pools.due import due_runs
 from attribution.pools.filters import known_filters, matching
-from attribution.review import learning, leases, markup, recording, viewing
+from attribution.review import learning, leases, recording, viewing
 from attribution.rules import all_rules
 from attribution.views.filtering import filter_row
 from workspace.access import ProjectRequest, back, project_page
@@ -40,10 +40,8 @@ def queue(request: ProjectRequest) -> HttpResponse:
         candidates, problem = Candidate.objects.none(), refusal
     rows = candidates.select_related("run", "assignee", "leased_by").only(*LISTED_FIELDS).prefetch_related("reasons")
     pools = listing.pools(project, request.user)
-    page = page_of(rows, request)
     context = {
-        "page": page,
-        "rows": [(row, markup.sentence(row.headline), markup.request_in(row.run.goal)) for row in page.rows],
+        "page": page_of(rows, request),
         "problem": problem,
         **filter_row(filters, ("rule", "category", "source", "state")),
         "pools": [(pool, urlencode(pool.filters)) for pool in pools],

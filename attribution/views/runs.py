@@ -40,10 +40,8 @@ def runs(request: ProjectRequest) -> HttpResponse:
         rows, problem = apply(RunFilter(request.GET, rows)), None
     except RefusalError as refusal:
         rows, problem = rows.none(), refusal
-    page = page_of(rows.select_related("candidate"), request)
     context = {
-        "page": page,
-        "rows": [(row, markup.request_in(row.goal)) for row in page.rows],
+        "page": page_of(rows.select_related("candidate"), request),
         "problem": problem,
         "outcomes": OUTCOME_CHOICES,
         **filter_row(given_filters(request, RunFilter), ("outcome",)),
@@ -70,8 +68,7 @@ def run(request: ProjectRequest, pk: int) -> HttpResponse:
         "opening": opening,
         "focus": focus if focus and focus <= len(seen.run.steps) else None,
         "suggestions": [
-            (found, markup.sentence(found.reason), [like for like in seen.ranking.similar if like.step == found.step])
-            for found in suggestions
+            (found, [like for like in seen.ranking.similar if like.step == found.step]) for found in suggestions
         ],
         "is_opening": True,
         "holds_lease": is_open and leases.take(row.pk, request.user),
@@ -136,11 +133,10 @@ def requested_state(request: ProjectRequest, pk: int) -> tuple[StoredRun, Snapsh
     return row, get_object_or_404(row.snapshots, pk=snapshot_id, pinned=True) if snapshot_id else None
 
 
-def _reasons(seen: Viewing) -> list[tuple[Reason, str]]:
+def _reasons(seen: Viewing) -> list[Reason]:
     """The heading gives the outcome, so it is a reason only where a verifier reported it."""
     has_verifier = any(signal.kind == Reason.Source.VERIFIER for signal in seen.heard.signals)
-    shown = (reason for reason in seen.examination.reasons if has_verifier or reason.source != Reason.Source.VERIFIER)
-    return [(reason, markup.sentence(reason.summary)) for reason in shown]
+    return [reason for reason in seen.examination.reasons if has_verifier or reason.source != Reason.Source.VERIFIER]
 
 
 def _opening_confidence(review: Attribution | None) -> float:

@@ -127,12 +127,19 @@ def test_two_reviewers_at_once(serve, installation, chromium):
         opens(one, "r", "a")
         opens(two, "r", "b")
         two.goto(one.url)
+        two.get_by_role("button", name="Take it over").click()
+        expect(two.get_by_text("is reviewing this run")).to_be_hidden()
+        one.mouse.move(300, 300)
+        one.get_by_role("button", name="Take it over").click()
+        expect(one.get_by_text("is reviewing this run")).to_be_hidden()
+        two.reload()
         expect(two.get_by_text("admin is reviewing this run")).to_be_visible()
         with one.expect_navigation():
             press(one, "6", "Enter")
         press(two, "1")
         opens(two, "Enter", "a")
         expect(two.get_by_role("alert")).to_contain_text("admin has reviewed this run already")
+        expect(two.get_by_role("radio", name="Requirement")).to_be_checked()
     assert (reviews()["a"]["reviewer"], reviews()["a"]["category"]) == ("admin", "misreport")
 
 

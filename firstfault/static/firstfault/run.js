@@ -22,7 +22,8 @@ function markCurrent() {
   const cells = [...page.querySelectorAll(".minimap g")];
   const nearest = current && cells.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best), cells[0]);
   const offers = page.querySelectorAll(`:is(.suggestions, .advice) [data-go="${current}"]`);
-  const lastSaid = [...page.querySelectorAll("[data-said]")].findLast((said) => said.dataset.said <= current);
+  const requests = [...page.querySelectorAll("[data-said]")];
+  const lastSaid = requests.findLast((said) => said.dataset.said <= current) ?? requests[0];
   for (const element of [stepElement(current), nearest, lastSaid, ...offers]) {
     if (element) element.setAttribute("aria-current", "step");
   }
@@ -215,7 +216,7 @@ const draftFields = () => [...form.querySelectorAll(".fields [name], [name=evide
 function saveDraft() {
   const rows = [...form.querySelectorAll("[data-rows]")].map((list) => list.querySelectorAll(".row").length);
   const values = draftFields().map((field) => (field.type === "radio" ? field.checked : field.value));
-  sessionStorage.setItem(DRAFT, JSON.stringify({ rows, values, chosen }));
+  sessionStorage.setItem(DRAFT, JSON.stringify({ rows, values, chosen, basedOn: form.elements.based_on.value }));
   showChoices();
 }
 
@@ -233,7 +234,9 @@ function restoreDraft(draft) {
 function watchForm() {
   chosen.category = chosen.evidence = Boolean(form.elements.based_on.value && form.elements.step.value);
   const draft = JSON.parse(sessionStorage.getItem(DRAFT));
-  if (draft) restoreDraft(draft);
+  // A later review ends a draft, unless that is why it has just been refused.
+  const wasRefused = document.querySelector(".notice.error");
+  if (draft && (wasRefused || draft.basedOn === form.elements.based_on.value)) restoreDraft(draft);
   showChoices();
 
   form.addEventListener("input", ({ target }) => {
