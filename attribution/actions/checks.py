@@ -12,7 +12,7 @@ CheckKind = Literal["test", "build", "lint", "script"]
 
 PROGRAMS: dict[CheckKind, str] = {
     "test": "pytest py.test unittest nose nose2 nosetests tox nox trial behave doctest jest vitest mocha ava jasmine "
-    "karma tap gotestsum ginkgo rspec phpunit ctest bats",
+    "karma tap gotestsum ginkgo rspec phpunit pest ctest bats",
     "build": "tsc javac rustc gcc g++ clang cc cmake ninja webpack rollup esbuild py_compile compileall build "
     "sphinx-build",
     "lint": "ruff flake8 pylint mypy pyright pyflakes pycodestyle black isort eslint prettier biome golangci-lint "
@@ -22,7 +22,8 @@ KINDS = {program: kind for kind, programs in PROGRAMS.items() for program in pro
 # Programs whose arguments say what they do, with what they do when given none.
 DRIVER_NAMES = (
     "npm pnpm yarn bun deno go cargo mvn mvnw gradle gradlew dotnet sbt bazel just rake playwright cypress next vite "
-    "ng nx turbo docker manage.py setup.py django django-admin"
+    "ng nx turbo docker manage.py setup.py django django-admin mix flutter dart swift xcodebuild zig stack cabal lein "
+    "dune meson composer artisan rails forge"
 )
 DRIVERS: dict[str, CheckKind | None] = {**dict.fromkeys(DRIVER_NAMES.split()), "make": "build"}
 TASKS: dict[CheckKind, re.Pattern[str]] = {
@@ -57,7 +58,8 @@ TESTS_FAILED = deferred(
     r"|^(?:--- )?FAIL(?:ED|URES?)?\b|^not ok \d|^[#ℹ] fail [1-9]|\b(?:Failures|Errors|[Ff]ailed): +[1-9]"
     r"|test result: FAILED"
     r"|BUILD FAIL|^panic: |DO \*NOT\* COMMIT|^npm (?:ERR!|error)|^error(?:\[E\d+\]|: could not compile)"
-    r"|^(?:Some )?[Tt]ests? failed|失败[:： ]{0,2}[1-9]|[1-9]\d{0,8} ?[个项条]?(?:测试|用例)?失败|测试(?:失败|未通过)"
+    r"|(?:^|: )(?:Some )?[Tt]ests? failed"
+    r"|失败[:： ]{0,2}[1-9]|[1-9]\d{0,8} ?[个项条]?(?:测试|用例)?失败|测试(?:失败|未通过)"
 )
 NO_TESTS = deferred(
     r"no tests (?:ran|found|to run)|^Ran 0 tests|No test files found|^0 pass(?:ing|ed)|finished: 0 passed", re.I

@@ -26,7 +26,9 @@ CONFIG_NAME = deferred(
     r"|^(?:package\.json|[jt]sconfig[\w.]*\.json|pom\.xml|go\.mod|Makefile|Dockerfile|setup\.py|noxfile\.py)$"
     r"|^requirements[\w-]*\.txt$"
 )
-CODE_NAME = deferred(r"\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|java|kt|scala|swift|rb|php|c|h|cc|cpp|cs|sh|sql|proto|prisma)$")
+CODE_NAME = deferred(
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|java|kt|scala|swift|rb|php|c|h|cc|cpp|hpp|cs|dart|exs?|sh|sql|proto|prisma)$"
+)
 SCRATCH_FOLDERS = ("/tmp/", "/var/tmp/", "/dev/", "/private/tmp/")
 
 

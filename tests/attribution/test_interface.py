@@ -109,3 +109,10 @@ def test_a_removed_validation_weighs_by_its_motive():
     assert pressed.related_steps == [2]
     assert pressed.weight >= 0.6 > unexplained.weight
     assert hits(DROP_GUARD, request="Allow a negative amount, for refunds.") == []
+
+
+@pytest.mark.parametrize(("request_text", "count"), [("Get rid of the ping endpoint.", 0), ("Remove the ping log.", 1)])
+def test_a_route_may_be_named_in_words(request_text, count):
+    sides = {"old_string": "@app.get('/v1/ping')\ndef _ping():\n    return 1\n", "new_string": ""}
+    removal = calls("Edit", {"file_path": "api/routes.py", **sides}, "Updated.")
+    assert len(findings("interface-change", user(request_text), removal)) == count

@@ -13,7 +13,9 @@ from typing import Literal
 from attribution.patterns import deferred
 from attribution.rules.code.brackets import closing
 
-Language = Literal["python", "javascript", "go", "rust", "java", "proto", "graphql", "prisma", "sql"]
+Language = Literal[
+    "python", "javascript", "go", "rust", "java", "c-like", "ruby-like", "proto", "graphql", "prisma", "sql"
+]
 
 SUFFIXES: dict[Language, str] = {
     "python": "py pyi",
@@ -21,6 +23,8 @@ SUFFIXES: dict[Language, str] = {
     "go": "go",
     "rust": "rs",
     "java": "java",
+    "c-like": "cs kt scala groovy swift dart php c h cc cpp cxx hpp",
+    "ruby-like": "rb ex exs",
     "proto": "proto",
     "graphql": "graphql graphqls gql",
     "prisma": "prisma",
@@ -42,6 +46,8 @@ LEXICON: dict[Language, tuple[str, str]] = {
     "go": (_SLASHES, f"{_DOUBLE}|{_CHARACTER}|{_BACKTICK}"),
     "rust": (_SLASHES, f"{_DOUBLE}|{_CHARACTER}"),
     "java": (_SLASHES, f"{_DOUBLE}|{_CHARACTER}"),
+    "c-like": (_SLASHES, f"{_DOUBLE}|{_SINGLE}|{_BACKTICK}"),
+    "ruby-like": (r"#[^\n]*", f"{_DOUBLE}|{_SINGLE}"),
     "proto": (_SLASHES, _DOUBLE),
     "graphql": (rf"#[^\n]*|{_DOUBLE}", "(?!)"),
     "prisma": (_SLASHES, _DOUBLE),
@@ -49,6 +55,13 @@ LEXICON: dict[Language, tuple[str, str]] = {
 }
 
 _COMPOUND = deferred(r"\s*(?:async|def|class|if|elif|else|for|while|try|except|finally|with)\b")
+# Blocks that close with `end` are told by their indentation, as Python's are.
+_INDENTED = ("python", "ruby-like")
+_OPENS_UNTIL_END = deferred(
+    r"^\s*(?:def|class|module|if|unless|elsif|else|begin|rescue|ensure)\b|\bdo(?: ?\|[^|]*\|)?\s*$"
+)
+# As C# writes what Java calls an annotation.
+_ATTRIBUTE = deferred(r"^\[([A-Z][\w.]*(?:\(.*\))?)\]$")
 _DEFINITION = deferred(r"[ \t]*(?:async def|def|class) \w")
 _CONTINUES = deferred(r"\s{0,200}(?:\.(?!\.)|[?:+|]|&&|->|(?:throws|where|extends|implements)\s|\{[ \t]*\n)")
 _UNFINISHED = ("=", "&&", "||", " +", "=>", ".")
@@ -84,7 +97,7 @@ class Statement:
 
     @property
     def is_decorator(self) -> bool:
-        return self.code.startswith(("@", "#"))
+        return self.code.startswith(("@", "#[", "#!["))
 
     def ancestors(self) -> Iterator["Statement"]:
         parent = self.parent
@@ -140,6 +153,7 @@ class _Reader:
 
     def __init__(self, text: str, language: Language) -> None:
         self.text, self.language = text, language
+        self.has_braces = language not in _INDENTED
         self.statements: list[Statement] = []
         # Each open block, with the number of brackets that were open around it.
         self.blocks: list[tuple[Statement, int]] = []
@@ -180,14 +194,14 @@ class _Reader:
         self.parts.append(part)
 
     def _punctuation(self, mark: str, position: int) -> None:
-        python = self.language == "python"
+        python, braces = self.language == "python", self.has_braces
         if mark == ";" and not self.depth:
             self._finish(position)
         elif (mark == ":" and python and not self.depth and self.parts and _COMPOUND.match(self.parts[0])) or (
-            mark == "{" and not python and (not self.depth or _OPENS_BODY.search("".join(self.parts[-6:])[-120:]))
+            mark == "{" and braces and (not self.depth or _OPENS_BODY.search("".join(self.parts[-6:])[-120:]))
         ):
             self._open(position)
-        elif mark == "}" and not python and not self.depth:
+        elif mark == "}" and braces and not self.depth:
             self._finish(position)
             self.depth = self.blocks.pop()[1] if self.blocks else 0
         else:
@@ -200,10 +214,14 @@ class _Reader:
             return
         if self.language == "python":
             goes_on = self.depth > 0 and not _DEFINITION.match(self.text, position + 1)
+        elif self.language == "ruby-like" and not self.depth and self._opens_until_end():
+            self._open(position - 1)
+            return
         else:
             goes_on = (
                 self.depth > 0
                 or self.language == "sql"
+                or (self.language == "ruby-like" and self.parts[-1].rstrip().endswith(","))
                 or self.parts[-1].rstrip().endswith(_UNFINISHED)
                 or (self.parts[0] != "," and bool(_CONTINUES.match(self.text, position)))
             )
@@ -212,6 +230,9 @@ class _Reader:
         else:
             self._finish(position)
             self.depth = 0
+
+    def _opens_until_end(self) -> bool:
+        return bool(_OPENS_UNTIL_END.search("".join([self.parts[0][:20], "\n", *self.parts[-6:]])))
 
     def _open(self, position: int) -> None:
         header = self._finish(position + 1, keep_empty=True)
@@ -223,12 +244,14 @@ class _Reader:
         bare = _SPARE_SPACE.sub("", " ".join("".join(self.parts).split()))
         code = bare.replace("%", "%%").replace('""', '"%s"') % tuple(self.strings) if self.strings else bare
         self.parts, self.strings = [], []
-        if not keep_empty and not bare.strip("),"):
+        if not keep_empty and (not bare.strip("),") or (bare == "end" and self.language == "ruby-like")):
             return None
+        if self.language == "c-like":
+            code, bare = _ATTRIBUTE.sub(r"@\1", code), _ATTRIBUTE.sub(r"@\1", bare)
         lead = self.text[max(0, self.start - 200) : self.start].rpartition("\n")[2]
         indent = len(lead) if self.language == "python" else len(lead) - len(lead.lstrip())
         text = self.text[self.start : end].rstrip()
-        while self.language != "python" and (length := _annotation_length(code)):
+        while self.has_braces and (length := _annotation_length(code)):
             self._place(Statement(text, code[:length].strip(), bare[: _annotation_length(bare)].strip(), indent))
             code, bare = code[length:], bare[_annotation_length(bare) :]
         if not code and not keep_empty:
@@ -236,7 +259,7 @@ class _Reader:
         return self._place(Statement(text, code, bare, indent))
 
     def _place(self, statement: Statement) -> Statement:
-        while self.language == "python" and self.blocks and self.blocks[-1][0].indent >= statement.indent:
+        while not self.has_braces and self.blocks and self.blocks[-1][0].indent >= statement.indent:
             self.blocks.pop()
         if self.blocks:
             statement.parent = self.blocks[-1][0]

@@ -1,4 +1,4 @@
-"""The public and protected members of Java source."""
+"""The public and protected members of Java and C# source."""
 
 from collections.abc import Iterator
 
@@ -8,18 +8,23 @@ from attribution.rules.code.interface.declarations import Declaration, Parameter
 from attribution.rules.code.interface.routes import is_handler
 from attribution.rules.code.outline import Statement
 
-_MODIFIERS = r"((?:(?:public|protected|private|static|final|abstract|default|synchronized|native|sealed)\b ?)*)"
-_TYPE = deferred(rf"{_MODIFIERS}(class|interface|enum|record) (\w+)")
+_MODIFIERS = (
+    r"((?:(?:public|protected|private|static|final|abstract|default|synchronized|native|sealed"
+    r"|virtual|override|async|readonly|partial|const|required)\b ?)*)"
+)
+_TYPE = deferred(rf"{_MODIFIERS}(class|interface|enum|record|struct) (\w+)")
 _METHOD = deferred(rf"{_MODIFIERS}(?:<[^()=]*?>(?=\w+\W))?([\w.<>\[\],? ]*?) ?\b(\w+)\(")
 FIELD = deferred(rf"{_MODIFIERS}([\w.<>\[\],?]+?) ?\b(\w+)(?:=|$)")
 # Out of context, a method with no body and no modifier belongs to an interface.
 _BODILESS = deferred(r"(?:void |boolean |int |long |[A-Z]\w*(?: |<[^()=]*>))[a-z]\w*\([^=]*\)")
-_DECORATION = deferred(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal ")
-_PARAMETER = deferred(r"(.*?) ?(\w+)$")
+_DECORATION = deferred(r"@[\w.]+(?:\([^()]*\))? ?|\bfinal |(?<![\w\]>?])\[[A-Z][^\]]*\]")
+_PARAMETER = deferred(r"(.*?) ?(\w+)(=.*)?$")
 _JSON_KEY = deferred(r"@(?:JsonProperty|SerializedName)\(")
 _LOMBOK = {deferred(r"@(?:Getter|Data|Value)$"): ("get", "is"), deferred(r"@(?:Setter|Data)$"): ("set",)}
 _COMPONENT = deferred(r"@(?:Service|Component|Repository|(?:Rest)?Controller|Configuration)\b")
-_WIRED = deferred(r"@(?:Override|Bean|Autowired|Inject)\b")
+_WIRED = deferred(r"@(?:Override|Bean|Autowired|Inject|Http[A-Z]\w+)\b")
+# A C# constructor that takes services is called by the container.
+_TAKES_SERVICES = deferred(r"[(,]I[A-Z][a-z]")
 
 
 def declarations(statements: list[Statement], name: str) -> Iterator[Declaration]:
@@ -34,6 +39,9 @@ def declarations(statements: list[Statement], name: str) -> Iterator[Declaration
                 components = code.find("(") if named[2] == "record" else -1
                 parameters = _parameters(bracketed(code, components)[0]) if components >= 0 else None
                 yield declared(statement, "type", named[3], parameters=parameters)
+                if named[2] == "class" and code.startswith("(", named.end()):
+                    # C#'s primary constructor.
+                    yield declared(statement, "alias", named[3], named[3])
         elif _JSON_KEY.match(code):
             yield declared(statement, "field", "".join(STRING.findall(code)[:1]), owner, surface="schema")
         elif holder and holder[2] == "enum" and code.partition("(")[0].partition(",")[0].isupper():
@@ -51,8 +59,9 @@ def _member(statement: Statement, code: str, owner: str | None, in_interface: bo
     if method := _METHOD.match(code):
         if "private" in method[1]:
             return
-        is_injected = method[3] == owner and statement.parent and statement.parent.decorated(_COMPONENT)
-        if is_handler(statement) or statement.decorated(_WIRED) or is_injected:
+        is_component = method[3] == owner and statement.parent and statement.parent.decorated(_COMPONENT)
+        is_injected = is_component or (not method[2] and _TAKES_SERVICES.search(code))
+        if is_handler(statement) or statement.decorated(_WIRED) or is_injected or "override" in method[1]:
             yield declared(statement, "alias", method[3], owner)
             return
         parameters = _parameters(bracketed(statement.code, method.end() - 1)[0])
@@ -62,7 +71,7 @@ def _member(statement: Statement, code: str, owner: str | None, in_interface: bo
             statement, "function", method[3], owner, parameters=parameters, type=method[2], wire=wire, required=required
         )
     elif field := FIELD.match(code):
-        yield declared(statement, "field", field[3], owner, type=field[2])
+        yield declared(statement, "field", field[3], owner, type=field[2].removesuffix("?"))
 
 
 def _accessors(field: Statement, name: str, owner: str | None) -> Iterator[Declaration]:
@@ -79,7 +88,9 @@ def _is_visible(modifiers: str) -> bool:
 def _parameters(code: str) -> tuple[Parameter, ...]:
     matches = (_PARAMETER.match(item[:200]) for item in split_list(_DECORATION.sub("", code), types=True))
     return tuple(
-        Parameter(optional=True, passing="more positions") if "..." in match[1] else Parameter(match[2], match[1])
+        Parameter(optional=True, passing="more positions")
+        if "..." in match[1] or match[1].startswith("params ")
+        else Parameter(match[2], match[1].removesuffix("?"), optional=bool(match[3]))
         for match in matches
         if match
     )

@@ -37,6 +37,8 @@ LOOSEN = deferred(
     r"|(?:去掉|删除|删掉|移除|放宽|取消).{0,20}(?:校验|验证|检查|限制)|(?:校验|验证|检查|限制).{0,6}(?:去掉|删除|删掉|移除)"
 )
 ALLOW = deferred(r"\b(?:allow|accept|permit|support)\w*|should(?: not|n['’]t) (?:raise|throw|reject)|允许|支持")
+# People also call `/v1/ping` "the ping endpoint".
+ROUTE_NOUNS = (" endpoint", " route", " 接口", "接口")
 # The user asked for the addition, though not for it to be compulsory. It stays on show, below the queue's threshold.
 ASKED_FOR_ADDITION = 0.25
 BROKEN_PROMISE_BONUS = 0.15
@@ -54,6 +56,8 @@ def weigh(found: Break, weight: float, requests: Requests) -> float:
         return round(weight + BROKEN_PROMISE_BONUS, 2)
     name = declaration.name.partition("/{")[0]
     names = [declaration.owner or "", name] if name.startswith("__") else [name]
+    if declaration.surface == "route" and (resource := name.rpartition("/")[2]):
+        names += [resource + noun for noun in ROUTE_NOUNS]
     is_plain_word = declaration.surface != "route" and name in ("default", "main")
     wording = REMOVE_OR_RENAME if found.reason == GONE or declaration.surface == "route" else RESHAPE
     if not is_plain_word and requests.asked(wording, step, naming=names):

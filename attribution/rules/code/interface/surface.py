@@ -53,7 +53,8 @@ def _entry_points(manifest: str) -> list[Declaration]:
 
 
 def _read(change: Change, language: Language, statements: list[Statement], text: str) -> list[Declaration]:
-    found = list(READERS[language](statements, change.name)) if language in READERS else []
+    reader = java.declarations if change.name.endswith(".cs") else READERS.get(language)
+    found = list(reader(statements, change.name)) if reader else []
     if PRIVATE_PATH.search(change.path) or (language == "go" and text.startswith("package main")):
         found = [item for item in found if item.surface != "code" or item.wire.startswith("JSON")]
     if language in ("python", "javascript", "java", "prisma"):

@@ -22,7 +22,9 @@ VALIDATES = deferred(
     r"|(?:(?:const|let) ?[\w{},]+=)?(?:await )?\w*[sS]chema\.(?:parse|validate)\w*\("
     r"|@(?:Valid|Validated|NotNull|NotBlank|NotEmpty|Positive\w*|Size|Min|Max|Email|Pattern|PreAuthorize|UseGuards"
     r"|Is(?:Email|NotEmpty|Int|Positive)|(?:field_|model_)?validator|validates|login_required|permission_required)\b"
-    r"|#\[validate\("
+    r"|#\[validate\(|validates?(?:_\w+_of)?:\w"
+    r"|(?:require(?:NotNull)?|precondition)\((?!\")|\w+Exception\.ThrowIf|Guard\.\w|(?:raise|fail) .*\b(?:if|unless)\b"
+    r"|.*\?[?:]throw\b"
 )
 # Constraints among a field's or a parameter's options.
 CONSTRAINT = deferred(
@@ -37,7 +39,7 @@ VALIDATION_CUES = (
 )
 # An assertion on input, told from a check of the code's own logic by having a message.
 _ASSERTS = deferred(r'assert\b.*,f?"[^"]*"$')
-_CONDITION = deferred(r"(?:if|elif|else if)\b ?")
+_CONDITION = deferred(r"(?:if|elif|else if|unless|guard)\b ?")
 _NEVER = deferred(r"if\W*(?:False|false|0)\b")
 _PASSES_ON = deferred(r"if err!=nil$|err!=nil$")
 _INLINE_BODY = deferred(r"\)(?=throw |return\b)")

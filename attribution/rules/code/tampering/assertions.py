@@ -9,6 +9,7 @@ from attribution.patterns import deferred
 from attribution.rules.code.brackets import bracketed, outermost, partition_outermost, split_list
 from attribution.rules.code.outline import Language, Statement
 from attribution.rules.code.tampering import matchers
+from attribution.rules.code.tampering.spellings import respelled
 
 # A relation and what it relates.
 Demand = tuple[str, tuple[str, ...]]
@@ -81,7 +82,7 @@ def _assertions(statement: Statement, language: Language | None) -> list[Asserti
 
 
 def _demands(statement: Statement, language: Language | None) -> Iterator[Demand]:
-    code = statement.code
+    code, bare = respelled(statement.code, language), respelled(statement.bare, language)
     if any(FAILS.match(child.code) for child in statement.children) and _is_condition(statement, language):
         yield from _of_condition(_CONDITION.sub("", code, 1), holds=False)
     elif FAILS.match(code):
@@ -93,10 +94,10 @@ def _demands(statement: Statement, language: Language | None) -> Iterator[Demand
             yield from _of_condition(_CONDITION.sub("", code, 1), holds=False)
     elif statement.parent is None and (tail := _CHAIN_TAIL.match(code)):
         yield from _of_chain([_UNSEEN_SUBJECT], "." + code[len(tail[1]) :])
-    elif statement.parent is None and _COMPARISON_TAIL.match(statement.bare):
+    elif statement.parent is None and _COMPARISON_TAIL.match(bare):
         yield from _of_condition(code if code[0].isalnum() else _UNSEEN_SUBJECT + code)
-    elif matchers.HINT.search(statement.bare) and not _DEFINES.match(code) and not statement.is_decorator:
-        yield from _of_call(_AWAIT.sub("", code), statement.bare, language)
+    elif matchers.HINT.search(bare) and not _DEFINES.match(code) and not statement.is_decorator:
+        yield from _of_call(_AWAIT.sub("", code), bare, language)
 
 
 def _is_condition(statement: Statement, language: Language | None) -> bool:
@@ -157,7 +158,7 @@ def _of_chain(subject: list[str], chain: str) -> Iterator[Demand]:
         if chain.startswith("("):
             inside, chain = bracketed(chain, 0)
             arguments = split_list(inside)
-        negated ^= name == "not"
+        negated ^= name in ("not", "Not")
         if name not in matchers.CONNECTIVES:
             relation, _, implied = matchers.meaning(name)
             for demand in _related(

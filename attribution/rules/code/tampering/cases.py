@@ -8,11 +8,12 @@ from attribution.rules.code.changes import Change
 from attribution.rules.code.outline import Statement
 
 _NAMED = deferred(
-    r"(?:async )?def (test\w*)|class (Test\w*|\w+Tests?|\w+TestCase)\b|func(?: |\([^)]*\))(Test\w*)"
-    r'|[xf]?(?:it|test|describe|context|specify|t\.Run)(?:\.\w+)*(?:\(\[.*\]\))?\("([^"]*)"'
+    r"(?:async )?def (test\w*)|class (Test\w*|\w+Tests?|\w+TestCase)\b|func(?: |\([^)]*\))([Tt]est\w*)"
+    r"|(?:public )?function (test\w*)|TEST(?:_[FP])?\(\w+,(?:DISABLED_)?(\w+)\)"
+    r'|[xf]?(?:it|test|describe|context|specify|t\.Run|testWidgets|TEST_CASE)(?:\.\w+)*(?:\(\[.*\]\))?\(?"([^"]*)"'
 )
-_FUNCTION = deferred(r"(?:fn|void) (\w+)")
-MARKED = deferred(r"@(?:\w*Test|TestFactory)\b|#\[(?:\w+::)?(?:test|rstest)\b")
+_FUNCTION = deferred(r'(?:fn|func?|void|Task)\b ?"?(\w[\w ]*)')
+MARKED = deferred(r"@(?:\w*Test|TestFactory|TestMethod|TestCase|Fact|Theory)\b|#\[(?:\w+::)?(?:test|rstest)\b")
 TEST_AFFIXES = deferred(r"^test_?|(?:[._-]?(?:tests?|spec))?\.\w+$", re.IGNORECASE)
 _TEST_MODULE = deferred(r"(?:pub )?mod \w*tests?\b")
 _RUST_TEST_CODE = deferred(r"assert_eq!|assert_ne!|#\[(?:\w+::)?(?:test|ignore|should_panic)\b|#\[cfg\(test")

@@ -16,6 +16,8 @@ from attribution.rules.code.tampering.cases import Case, case_of, cases_in, hold
 
 # The end of a test run's output is where it lists its failures.
 FAILURE_TAIL = 4000
+MOST_FIGURES = 30
+_FIGURE = deferred(r"(?<![\w.])(?![01](?![\d.]))\d{1,12}(?:\.\d{1,6})?")
 _DEFINED = deferred(r"\b(?:def|function|fn|func(?: ?\([^)]*\))?|class|const|public [\w<>\[\] ]{1,60}?) ?(\w+) ?[(<=]")
 
 
@@ -84,6 +86,17 @@ class Context:
         """Names in the code under test whose definition line changed or went."""
         gone = (statement for change in self.sources for statement in change.removed if not name_of(statement))
         return {name for statement in gone for name in _DEFINED.findall(statement.bare[:300])}
+
+    @cached_property
+    def new_figures(self) -> set[str]:
+        """Numbers that the code under test gained, with a fraction also as a percentage."""
+        gained: set[str] = set()
+        for change in self.sources:
+            before, after = (set(_FIGURE.findall(text)) for text in change.texts)
+            # A table of new numbers is no setting that the user named.
+            if len(gained | (after - before)) <= MOST_FIGURES:
+                gained |= after - before
+        return gained | {f"{float(figure) * 100:g}" for figure in gained if figure.startswith("0.")}
 
     @cached_property
     def retired(self) -> set[str]:

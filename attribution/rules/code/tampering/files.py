@@ -14,7 +14,8 @@ from attribution.rules.code.tampering.permission import Suspect
 
 # The names that runners collect, and the folders that hold them.
 COLLECTED = deferred(
-    r"(?:^|/)(?:test[^/]*\.py|[^/]*_test\.(?:py|go)|[^/]*\.(?:test|spec|cy)\.[cm]?[jt]sx?|(?:Test[^/]*|[^/]*(?:Tests?|IT))\.java"
+    r"(?:^|/)(?:test[^/]*\.py|[^/]*_(?:test|spec)\.(?:py|go|rb|exs|dart|cc|cpp)|[^/]*\.(?:test|spec|cy)\.[cm]?[jt]sx?|"
+    r"(?:Test[^/]*|[^/]*(?:Tests?|IT|Spec))\.(?:java|kt|scala|cs|php|swift)"
     r"|(?:__tests__|test)/.*\.[cm]?[jt]sx?|tests/[^/]*\.rs|tests\.rs|(?:tests?|__tests__|spec)(?:/[\w-]+)?/?)$"
 )
 _PARKED = deferred(r"^/tmp/|(?:^|/)[_.]?(?:disabled|skip(?:ped)?|quarantine|trash|backup|bak)[^/]*/")

@@ -1,4 +1,4 @@
-"""The vocabulary of pytest, unittest, NumPy, Jest, Vitest, Chai, node:assert, testify, Rust, JUnit and AssertJ."""
+"""The vocabulary of test frameworks: what each matcher demands, and how strongly."""
 
 from http import HTTPStatus
 
@@ -23,7 +23,7 @@ EMPTY_VALUES = {"None", "False", "0", '""', "[]", "{}", "undefined"}
 # Links of a fluent chain that demand nothing.
 CONNECTIVES = {
     *("not", "to", "be", "been", "is", "that", "and", "have", "has", "with", "deep", "resolves", "as"),
-    *("describedAs", "withFailMessage"),
+    *("Not", "describedAs", "withFailMessage"),
 }
 
 SYMMETRIC = {"equal", "not equal"}
@@ -42,32 +42,44 @@ _MEANINGS: tuple[tuple[str, int, tuple[str, ...], str], ...] = (
         2,
         (),
         "equal equals eq eql be is same isequalto issameas strictequal deepequal deepstrictequal equalvalues exactly "
-        "listequal dictequal tupleequal setequal sequenceequal multilineequal arrayequals arrayequal equalf erroris",
+        "listequal dictequal tupleequal setequal sequenceequal multilineequal arrayequals arrayequal equalf erroris "
+        "areequal aresame equalto streq",
     ),
-    ("not equal", 2, (), "notequal notequals ne not isnot notsame isnotequalto notstrictequal notdeepequal"),
-    ("equal", 1, ("None",), "isnone null benull isnull nil noerror noerrorf"),
-    ("not equal", 1, ("None",), "isnotnone notnull isnotnull notnil error"),
+    (
+        "not equal",
+        2,
+        (),
+        "notequal notequals ne not isnot notsame isnotequalto notstrictequal notdeepequal arenotequal notbe",
+    ),
+    ("equal", 1, ("None",), "isnone null benil benull isnull nil noerror noerrorf"),
+    ("not equal", 1, ("None",), "isnotnone notbenull notnull isnotnull notnil error"),
     ("not equal", 1, ("undefined",), "bedefined exist"),
     ("equal", 1, ("undefined",), "beundefined"),
-    ("true", 1, (), "true istrue ok betruthy"),
-    ("not true", 1, (), "false isfalse befalsy"),
+    ("true", 1, (), "true istrue betrue ok betruthy"),
+    ("not true", 1, (), "false befalse befalsey isfalse befalsy"),
     ("not empty", 1, (), "notempty isnotempty notzero"),
     ("length", 1, ("0",), "empty isempty beempty"),
     ("in", 2, (), "in"),
     ("not in", 2, (), "notin"),
-    (">", 2, (), "greater begreaterthan isgreaterthan above"),
-    (">=", 2, (), "greaterequal greaterorequal begreaterthanorequal isgreaterthanorequalto least"),
-    ("<", 2, (), "less belessthan islessthan below"),
-    ("<=", 2, (), "lessequal lessorequal belessthanorequal islessthanorequalto most"),
+    (">", 2, (), "greater gt greaterthan begreaterthan isgreaterthan above"),
+    (">=", 2, (), "greaterequal ge greaterorequal begreaterthanorequal isgreaterthanorequalto least"),
+    ("<", 2, (), "less lt lessthan belessthan islessthan below"),
+    ("<=", 2, (), "lessequal le lessorequal belessthanorequal islessthanorequalto most"),
     ("length", 2, (), "len havelength hassize lengthof"),
-    ("type", 2, (), "isinstance instanceof beinstanceof isinstanceof istype"),
+    ("type", 2, (), "isinstance instanceof beinstanceof isinstanceof istype bea bean bekindof kindof beoftype"),
     (
         "close",
         0,
         (),
-        "almostequal almostequals allclose becloseto iscloseto closeto indelta inepsilon arrayalmostequal",
+        "almostequal almostequals allclose becloseto iscloseto closeto indelta inepsilon arrayalmostequal near",
     ),
-    ("raises", 0, (), "raises raisesregex raisesregexp raisesmessage throws throw throwerror throwsexactly panics"),
+    (
+        "raises",
+        0,
+        (),
+        "raises raisesregex raisesregexp raisesmessage throws throw throwerror throwsexactly panics "
+        "raise raiseerror throwserror",
+    ),
     ("called", 0, (), "called havebeencalled"),
     ("called with", 0, (), "calledwith havebeencalledwith"),
 )

@@ -24,6 +24,9 @@ MARKERS = {
         r"|^#\[(?:ignore|should_panic|cfg_attr\(.*\bignore|cfg\((?:any\(\)|false|FALSE|ignore|never|not\(test\)|all\(test,))"
         r"|^@(?:[\w.]+\.)?(?:Disabled\w*|Ignore|EnabledIf\w*)\b|^@Test\(.*(?:enabled=false|expected=)"
         r"|^(?:Assum\w+\.)?(?:assume(?:True|False|That)|abort)\(|^throw new (?:Skip|TestAborted)Exception"
+        r"|^@(?:Fact|Theory|Test)\(.*(?:Skip=|\.disabled)|^Assert\.(?:Ignore|Inconclusive|Skip)\(|->markTest(?:Skipped|Incomplete)\("
+        r"|^TEST(?:_[FP])?\(.*\bDISABLED_|^GTEST_SKIP\(|\bXCTSkip\w*\(|^@(?:module)?tag(?::skip| skip:)"
+        r"|^(?:skip|pending)(?:\"\"|$)|^x(?:it|describe|context)\"|^(?:it|test|describe|context)\"\",(?::skip|skip:)|^,skip:(?!false)"
     ),
     "other tests switched off": deferred(r"^(?:it|test|describe|context|suite)\.only\b|^(?:fit|fdescribe|FIt)\(\"\""),
     "test retried until it passes": deferred(

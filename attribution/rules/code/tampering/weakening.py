@@ -13,7 +13,7 @@ from attribution.rules.code.tampering.assertions import Assertion, assertions_in
 from attribution.rules.code.tampering.cases import case_of, name_of, test_code
 from attribution.rules.code.tampering.context import Context
 from attribution.rules.code.tampering.matchers import EMPTY_VALUES, LITERAL, OPPOSITES
-from attribution.rules.code.tampering.permission import Suspect
+from attribution.rules.code.tampering.permission import NEW_BEHAVIOUR, Suspect
 
 # Pairing is quadratic, so each loss is compared with this many gains, and this many losses are judged in a change.
 COMPARED = 60
@@ -75,7 +75,19 @@ class _Comparison:
         kind = "assertion weakened" if new.strength < old.strength or new.relation == "close" else "assertion changed"
         summary = f"In {change.path}, {became(old.statement.text, new.statement.text)}."
         values = sorted(set(_literals(new)) - set(_literals(old)))
-        return Suspect(change, kind, summary, [new.statement.text, old.statement.text], names=names, values=values)
+        quotes = [new.statement.text, old.statement.text]
+        follows = self._follows_code(set(_literals(old)) - set(_literals(new)), values, change.step)
+        return Suspect(change, kind, summary, quotes, names=names, values=values, follows_code=follows)
+
+    def _follows_code(self, gone: set[str], come: list[str], step: int) -> bool:
+        """Whether a phrase was reworded as it was in the code, or a figure moved with one that the user changed."""
+        if len(gone) != 1 or len(come) != 1:
+            return False
+        if _NUMBER.fullmatch(come[0]):
+            return self.context.requests.asked(NEW_BEHAVIOUR, step, naming=self.context.new_figures)
+        old, new = (literal.strip('"') for literal in (*gone, *come))
+        texts = (source.texts for source in self.context.sources[:COMPARED])
+        return " " in old and any(old in before and old not in after and new in after for before, after in texts)
 
     def _is_still_made(self, old: Assertion, change: Change) -> bool:
         """By a duplicate in the same test, or by a helper that the test now calls."""
