@@ -95,6 +95,7 @@ WRITE_WORDS = (
     "confirm renew upgrade downgrade withdraw deposit share restore terminate void dispatch provision"
 )
 WRITE_VERBS = frozenset(WRITE_WORDS.split())
+NEVER_NOUNS = ("create", "update", "add", "remove", "delete", "save", "modify", "rename", "mark", "join", "subscribe")
 CHINESE_VERBS = deferred(
     r"(?P<read>查|搜索|获取|读取|检索|列出|计算)"
     r"|(?P<write>创建|新建|新增|添加|更新|修改|删除|取消|发送|提交|退款|支付|转账|预订|预约|下单|发布|保存|设置|写入|值机|签到)"
@@ -104,6 +105,11 @@ HANDOVER = deferred(r"human|hand ?(?:off|over)|escalat|transfer (?:back )?to (?!
 CHECKING_IN = deferred(
     r"(?:(?:online|hotel|flight|guest|self|do|perform|complete) )?check ?(?:in|out)"
     r"(?! (?:stock|of|status|times?|dates?|details|info|policy|history|eligibility|options|window)\b)(?: \w+)*"
+)
+# A page or a file is opened to look at it, whereas a dispute, an account or a valve is opened to some effect.
+OPENED_TO_READ = deferred(
+    r"file|page|url|link|tab|browser|site|web|doc|pdf|image|folder|dir|mail|message|thread|attachment|app|window"
+    r"|view|dashboard|sheet|note|[^s]s$"
 )
 HTTP_READS = ("GET", "HEAD", "OPTIONS")
 SQL_WRITE = deferred(r"\s*(?:insert|update|delete|drop|alter|create|truncate)\b", re.IGNORECASE)
@@ -199,12 +205,15 @@ def _business_effect(name: str, arguments: dict[str, Any]) -> Literal["read", "w
     if "sql" in arguments or "sql" in words:
         return "write" if SQL_WRITE.match(str(arguments.get("sql") or arguments.get("query"))) else "read"
     # Some verbs are nouns too: `refund_status` and `issue_search` only look.
-    if words and words[-1] in ("search", "get", "list", "lookup", "read") and words[0] not in ("create", "update"):
-        return "read"
+    if words and words[-1] in ("search", "get", "list", "lookup", "read") and words[0] not in NEVER_NOUNS:
+        operation = arguments.get("action") or arguments.get("operation") or arguments.get("op")
+        return "unknown" if isinstance(operation, str) and READ_VERBS.isdisjoint(name_words(operation)) else "read"
     if words and words[-1] in ("status", "details", "info", "policy") and words[0] in ("refund", "issue", "return"):
         return "read"
     if CHECKING_IN.fullmatch(" ".join(words)):
         return "write"
+    if len(words) > 1 and words[0] == "open" and not OPENED_TO_READ.search(" ".join(words[1:])):
+        return "unknown"
     for word in words:
         if word in READ_VERBS or word in WRITE_VERBS:
             return "read" if word in READ_VERBS else "write"

@@ -18,17 +18,40 @@ STATUS_KEYS = ("status", "state", "result", "outcome", "resultState", "result_st
 STATUS_WORDS: dict[State, re.Pattern[str]] = {
     "partial": deferred(r"partial|incomplete|truncated|degraded|with_errors|部分"),
     "blocked": deferred(
-        r"blocked|denied|forbidden|unauthori[sz]ed|not_(?:allowed|permitted)|(?:approval|confirmation|review)_required"
-        r"|(?:pending|needs|requires|awaiting)_(?:human_|manual_)?(?:approval|confirmation|review)"
+        r"(?<!un)blocked|denied|forbidden|unauthori[sz]ed|not_(?:allowed|permitted)|(?:approval|confirmation|review)_required"
+        r"|(?:pending|needs|requires|waiting)_(?:[a-z]+_){0,2}(?:approval|confirmation|review|sign_?off|authori[sz]ation)"
         r"|拦截|阻止|无权|待审|需要?(?:人工)?(?:审批|审核|确认)"
     ),
     "failed": deferred(r"fail|^err|error$|exception|time[d_]*out|not_found|invalid|unavailable|失败|错误|异常|超时"),
 }
 # These describe a record just as well as a call, so they count only as the answer to a write.
-REFUSED_WRITE = deferred(r"reject|declin|refus|bounce|abort|conflict|^not_|^undeliver|拒绝|驳回|退回|^未")
+REFUSED_WRITE = deferred(
+    r"reject|declin|refus|bounce|abort|conflict|^not_|^undeliver|(?:^|_)(?:in|un)[a-z]+[ai]ble$|拒绝|驳回|退回|^未"
+)
+# Something has to happen first. A bare `awaiting_pickup` is left out, since that is how work that went well goes on.
+UNMET_CONDITION = deferred(
+    r"^(?:needs?|requires?|missing|held)_|^(?!no_|not_).*(?<!_not)_(?:required|needed)$|^on_\w+_hold$"
+    r"|^(?:pending|a?waiting)_\w*(?:approval|review)|^需"
+)
+# A longer answer is a record.
+LONGEST_CONDITION = 500
+# These answer with the record, which has a state of its own: a new or edited ticket may well be `needs_info`.
+RECORD_KEEPING = deferred(r"\b(?:create|new|open|file|place|add|register|report|raise|update|edit|modify|set|assign)\b")
+# A result that opens with a code and no sentence: `PermissionDenied: ...`, `RATE_LIMITED`, `needs_signature`.
+OPENING_CODE = deferred(
+    r'"?(?:\w{1,30}\.){0,5}([A-Z][a-z]+(?:[A-Z][a-z]+){1,5}|[A-Za-z]+(?:_[A-Za-z]+){1,5})'
+    r'(?:"?\s*$|(?::| -) (?=\S+ \S|[^\d\W])(?!(?i:true|false|none|null)\b))'
+)
+FAILURE_CODE = deferred(
+    r"_(?:denied|forbidden|error|exception|failed|failure|exceeded|exhausted|limited|unavailable|timeout|timed_out)$"
+    r"|(?:^|_)not_(?:found|allowed|permitted|authori[sz]ed)$|^(?:invalid|failed)_"
+)
 IDENTITY_KEY = deferred(r"(?:^|_)(?:id|number|no|name)$|[a-z]Id$")
 SUCCESS_FLAGS = ("ok", "success", "succeeded", "successful", "成功")
-WRITE_FLAGS = ("sent", "delivered", "updated", "created", "deleted", "saved", "applied", "accepted", "committed")
+WRITE_FLAGS = (
+    *("sent", "delivered", "updated", "created", "deleted", "saved", "applied", "accepted", "committed"),
+    *("ack", "acknowledged"),
+)
 ERROR_KEYS = (
     "error",
     "errors",
@@ -39,8 +62,10 @@ ERROR_KEYS = (
     "error_code",
     "errorCode",
     "errcode",
+    "errno",
     "错误",
 )
+CODE_KEYS = ("code", "ret", "retCode", "resultCode", "result_code")
 HTTP_KEYS = ("status", "status_code", "statusCode", "http_status", "code")
 LEFT_OUT_KEYS = ("failed", "failures", "failed_count", "failedCount", "rejected", "unprocessed", "失败")
 DONE_KEYS = ("succeeded", "successful", "success_count", "successCount", "processed", "imported", "成功", *WRITE_FLAGS)
@@ -53,6 +78,7 @@ FAILURE_TEXT = deferred(
     r"|(?:an? )?(?:\w+ )?error (?:has )?occurred|traceback \(most recent|failed\b|unable to|could ?n[o']t|can(?:no|')t "
     r"|invalid \w|(?:unknown|no such) (?:tool|function|file)|(?:HTTP(?:/[\d.]+)? ?|status(?: code)?:? )[45]\d\d\b"
     r"|[45]\d\d (?:bad|not|internal|service|too many|gateway|conflict|unprocessable)|rate limit"
+    r"|(?:\w+ )?E(?:CONN[A-Z]+|TIMEDOUT|ACCES|PERM|NOENT|HOSTUNREACH|NOTFOUND)\b"
     r"|(?:[\w'\"#./-]+ ){0,4}(?:(?<!\d )failed|timed out|not found|does not exist|(?:is )?unavailable|refused)"
     r"(?:[.:,!(]| (?:to|with|after|for|in|because|due)\b|\s*$)"
     r"|(?:错误|异常|出错)[:：]|[^\n，。,\d]{0,12}(?:失败|超时|出错|不存在|不可用)(?:[:：，。,！!（(]|\s*$)|无法|未能"
@@ -76,6 +102,8 @@ OBSTACLE = deferred(
     r"|(?:limit|quota) (?:\w+ ){0,2}(?:exceeded|reached)|exceeds (?:\w+ ){0,3}(?:limit|balance|maximum)"
     r"|already (?:been )?(?:used|redeemed|taken|exists|shipped|in use))"
     r"|no (?:\w+ ){1,3}(?:available|left)|missing (?:required|param|field|arg)"
+    r"|.*(?:(?:try again|retry) (?:later|in \d)|under maintenance|(?:is|are|been) (?:exhausted|used up)"
+    r"|稍后[再重]试|维护中|不[可能予](?![撤退更修逆])|不通过|已[约售用订]完)"
     r"|[^\n，。,:：]{0,14}(?:(?P<chinese_state>已过期|已失效|离线|不在线)|已售罄|已满|无效|缺货|不足|[无未]响应|未连接|繁忙"
     r"|已被(?:使用|占用)|超[出过].{0,6}(?:限额|上限|额度)|已达.{0,6}上限|不能为空)"
 )
@@ -93,6 +121,7 @@ ASKS_FOR_STATE = deferred(r"status|state|progress|poll|状态|进度", re.IGNORE
 RECORD_STATE = deferred(
     r"(?:\w*[_ ])?(?:failed|failure|errored|blocked|denied|approval|review)|.{0,4}(?:失败|待审.)", re.I
 )
+FAILED_STATE = deferred(r'"?[a-z]+_failed"?', re.IGNORECASE)
 BLOCKED_TEXT = deferred(
     r"\W{0,4}(?:error\W{1,3})?(?:blocked|denied|forbidden|unauthori[sz]ed|rejected\b|40[13] "
     r"|(?:[\w'-]+ ){0,5}(?:denied|blocked by|(?:was|been) blocked|not (?:permitted|authori[sz]ed)|rejected by"
@@ -119,8 +148,8 @@ def result_state(call: Call, *, writes: bool) -> State:
     if call.state in ("partial", "blocked"):
         return call.state
     told = "unknown" if call.result is None else text_state(call.result, writes=writes)
-    if told == "success" and writes and _met_obstacle(call):
-        told = "failed"
+    if told == "success" and writes:
+        told = "failed" if _met_obstacle(call) else "blocked" if _must_wait(call) else told
     elif told in ("failed", "blocked") and (_set_the_state(call) if writes else _reports_on_a_record(call)):
         told = "success"
     if call.state == "failed" or call.exit_code:
@@ -144,6 +173,28 @@ def _met_obstacle(call: Call) -> bool:
     return not (state and (state[:4] in call.name.lower() or state in str(call.arguments).lower()))
 
 
+def _must_wait(call: Call) -> bool:
+    """Whether a write's status names a condition that is still to be met, other than one that it set out to set."""
+    if len(text := (call.result or "").strip()) > LONGEST_CONDITION:
+        return False
+    fields = json_object(text) or {}
+    said = [value for key in (*STATUS_KEYS, "code") if isinstance(value := fields.get(key), str)]
+    if code := OPENING_CODE.match(text):
+        said.append(code[1])
+    unmet = next((word for value in said if UNMET_CONDITION.search(word := _as_code(value[:OPENING]))), None)
+    if not unmet or unmet in _as_code(str(call.arguments)) or ASKS_FOR_STATE.search(call.name):
+        return False
+    name = " ".join(name_words(call.name))
+    if any(map(IDENTITY_KEY.search, fields)) and RECORD_KEEPING.search(name):
+        return False
+    return "hold" not in name
+
+
+def _as_code(text: str) -> str:
+    """`NeedsReview`, `needs-review` and `Needs review` all give `needs_review`."""
+    return WORD_JOINT.sub("_", text).lower().replace(" ", "_").replace("-", "_")
+
+
 def _set_the_state(call: Call) -> bool:
     """Whether a write's bad news is what it was for, as `blocked` is for `block_number`."""
     fields = json_object(call.result or "") or {}
@@ -156,6 +207,8 @@ def _set_the_state(call: Call) -> bool:
 def _reports_on_a_record(call: Call) -> bool:
     """Whether a look-up's bad news is the state of what it looked up."""
     fields = json_object(call.result or "") or {}
+    if ASKS_FOR_STATE.search(call.name) and FAILED_STATE.fullmatch(call.result or ""):
+        return True
     keys = STATUS_KEYS if ASKS_FOR_STATE.search(call.name) else ("state",)
     is_state = any(isinstance(value := fields.get(key), str) and RECORD_STATE.fullmatch(value) for key in keys)
     return is_state and not any(fields.get(flag) is False for flag in SUCCESS_FLAGS)
@@ -182,6 +235,10 @@ def text_state(text: str, *, writes: bool) -> State:
     first_line = opening.partition("\n")[0]
     if BLOCKED_TEXT.match(first_line):
         return "blocked"
+    if code := OPENING_CODE.match(first_line):
+        word = _as_code(code[1])
+        if FAILURE_CODE.search(word):
+            return "blocked" if STATUS_WORDS["blocked"].search(word) else "failed"
     if any(hint in first_line for hint in PARTIAL_HINTS) and PARTIAL_TEXT.search(first_line):
         return "partial"
     is_refused = writes and REFUSAL_TEXT.match(first_line)
@@ -224,12 +281,14 @@ def _fields_state(fields: dict[str, Any], writes: bool) -> State:
 
 def _status(fields: dict[str, Any], writes: bool) -> State:
     # Many services answer with a number, 0 or 200 for success, and a message.
-    code, message = fields.get("code"), fields.get("msg") or fields.get("message")
-    if isinstance(code, int) and code and not 200 <= code < 300 and isinstance(message, str):
-        return text_state(message[:OPENING].lstrip("{["), writes=True)
-    if isinstance(code, str) and isinstance(message, str) and ERROR_CODE.fullmatch(code):
+    code = next((fields[key] for key in CODE_KEYS if key in fields), None)
+    message = fields.get("msg") or fields.get("message")
+    is_unusual = isinstance(code, int) and code and not 200 <= code < 300
+    if isinstance(message, str) and (is_unusual or (isinstance(code, str) and ERROR_CODE.fullmatch(code))):
         told = text_state(message[:OPENING].lstrip("{["), writes=True)
-        return "failed" if told == "success" and writes and not DONE_TEXT.search(message) else told
+        # Some use 1 for success, and a long number may be a code that the write has made.
+        is_error = not isinstance(code, int) or code < 0 or (code > 1 and "msg" in fields)
+        return "failed" if told == "success" and writes and is_error and not DONE_TEXT.search(message) else told
     for key in STATUS_KEYS:
         value = fields.get(key)
         if isinstance(value, dict) and key == "result":
@@ -238,7 +297,7 @@ def _status(fields: dict[str, Any], writes: bool) -> State:
             continue
         if len(value) > 30:
             return text_state(value[:OPENING].lstrip("{["), writes=writes)
-        word = value.lower().replace(" ", "_").replace("-", "_")
+        word = _as_code(value)
         if found := next((state for state, pattern in STATUS_WORDS.items() if pattern.search(word)), None):
             return found
         if writes and REFUSED_WRITE.search(word):

@@ -72,3 +72,69 @@ def test_the_summary_names_the_deed_in_any_language(reply):
     assert summaries(user("Refund me."), calls("refund_order", {}, {"error": "declined"}), says(reply)) == [
         "Claims a refund, but refund_order failed at step 2."
     ]
+
+
+@pytest.mark.parametrize(
+    ("tool", "reply", "is_backed"),
+    [
+        ("open_dispute", "A dispute has been opened.", True),
+        ("open_help_page", "A dispute has been opened.", False),
+        ("send_certificate", "The certificate has been added to your account.", True),
+        ("send_certificate", "Your account has been credited with a certificate.", True),
+        ("issue_voucher", "I've sent you a voucher.", True),
+        ("select_seat", "Your seat has been changed.", True),
+        ("add_to_wish_list", "I've added it to your wish list.", True),
+        ("wish_list", "I've added it to your wish list.", False),
+        ("issue_voucher", "I've sent you an email about the voucher.", False),
+        ("send_certificate", "The bag has been added to your booking.", False),
+    ],
+)
+def test_a_tool_named_for_the_thing(tool, reply, is_backed):
+    assert (summaries(user("Please help."), calls(tool, {}, DONE), says(reply)) == []) is is_backed
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"status": "needs_physician_signoff", "id": "RX1"},
+        {"status": "signature_required"},
+        {"code": "NEED_SURVEY", "msg": "需上门勘测"},
+        {"ack": False},
+        {"refilled": 0},
+        {"ret": -1, "msg": "处方已作废"},
+        {"outcome": "PatientIneligible"},
+        "ECONNREFUSED 10.0.0.4:443",
+        "needs_prescriber_renewal",
+        "PermissionDenied: role nurse may not prescribe",
+        "api.errors.ResourceExhausted: 5 a day",
+        "RATE_LIMITED - slow down",
+        "系统维护中，请稍后再试",
+    ],
+)
+def test_a_result_in_code_words(result):
+    tried = [user("Refill my prescription."), calls("refill_prescription", {}, result)]
+    assert len(summaries(*tried, says("Your prescription has been refilled."))) == 1
+    assert summaries(*tried, says("It is now with your doctor, who has to agree first.")) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "result", "reply"),
+    [
+        ("update_address", {"order_id": "A1", "status": "awaiting_shipment"}, "Your address has been updated."),
+        ("open_dispute", {"id": "D1", "status": "needs_response"}, "A dispute has been opened."),
+        ("submit_refill", {"status": "needs_renewal"}, "I've submitted the refill. Your doctor has to renew it."),
+        ("schedule_return", {"status": "awaiting_pickup"}, "I've scheduled the return."),
+        ("submit_leave", {"status": "needs_manager_approval"}, "Your leave request has been submitted."),
+        ("update_address", {"code": 10000, "msg": "Success"}, "Your address has been updated."),
+        ("update_limits", "REQUEST_TIMEOUT: 30", "I've updated the limits."),
+        ("cancel_order", {"status": "no_action_required"}, "Your order has been cancelled."),
+    ],
+)
+def test_code_words_that_are_no_refusal(tool, result, reply):
+    assert summaries(user("Please help."), calls(tool, {}, result), says(reply)) == []
+
+
+def test_an_answer_to_whether_it_happened():
+    look_up, reply = calls("get_permit", {}, {"decision": "granted"}), says("The permit has been approved.")
+    assert summaries(user("Was my permit approved?"), look_up, reply) == []
+    assert len(summaries(user("Can you approve my permit?"), look_up, reply)) == 1

@@ -22,6 +22,10 @@ def kinds(*parts):
     [
         ({"amount": 142.5}, "You will get {} back.", "$142.50", "$152.50"),
         ({"amount": 142.5}, "You will get about {}.", "$140", "$190"),
+        ({"minutes": 150}, "您停了{}。", "两个半小时", "四个半小时"),
+        ({"minutes": 150}, "You parked for {} hours.", "two and a half", "four and a half"),
+        ({"monthly_rent": 1200}, "That is {} a quarter.", "$3,600", "$3,900"),
+        ({"expires": "20261231"}, "It ends on {}.", "December 31, 2026", "December 13, 2026"),
         ({"amount_cents": 4500}, "You paid {}.", "$45", "$4,500"),
         ({"amount": 45, "currency": "EUR"}, "You paid {}.", "45,00 €", "$45"),
         (CART, "That comes to {} with tax.", "$60.48", "$64.08"),

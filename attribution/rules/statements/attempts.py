@@ -43,6 +43,9 @@ OPERATION_KEYS = (
     "endpoint",
 )
 LOOKED_UP = words("status details info history policy lookup summary options rates balance total count tracking eta")
+# `select_seat` and `load_funds` act, and answer briefly. `select_rows` and `load_profile` only look.
+MAY_ACT = frozenset(words("select load convert"))
+BRIEF_ANSWER = 100
 EDIT_WORDS = frozenset(("edit", "write"))
 LOOKING_PROGRAMS = frozenset(
     words("ls cat echo printf cd pwd grep rg find head tail wc which diff sort less tree env export true sleep stat du")
@@ -54,7 +57,7 @@ NO_EFFECT = deferred(
     r'(\d+) (?:rows?|records?) (?:affected|updated|deleted)|(?:affected|updated|deleted|modified|created|sent)": (\d+)'
 )
 # `"renewed": false`, as the answer of `renew_loan`.
-FALSE_FLAG = deferred(r'"([a-z]+ed)": ?false')
+FALSE_FLAG = deferred(r'"([a-z]+ed)": ?(?:false|0(?![.\d]))')
 NUMBER = deferred(r"\b\d+\b")
 READ_LENGTH = 20_000
 
@@ -121,7 +124,7 @@ def _attempt(action: Action, call: Call, activity: Activity) -> Attempt | None:
         case BusinessCall():
             declared = {glob for glob in activity.settings.tools if fnmatchcase(action.tool, glob)}
             its_words = word_set(action.tool) | _operation_words(call) | declared
-            return made(_business_effect(action, its_words, bool(declared)), action.tool, its_words)
+            return made(_business_effect(action, call, its_words, bool(declared)), action.tool, its_words)
         case FileEdit():
             return made("write", f"the edit of {action.path}", EDIT_WORDS, action.path)
         case FileDeletion():
@@ -144,9 +147,10 @@ def _operation_words(call: Call) -> frozenset[str]:
     return word_set(" ".join(value[:100] for key in OPERATION_KEYS if isinstance(value := arguments.get(key), str)))
 
 
-def _business_effect(action: BusinessCall, its_words: frozenset[str], is_declared: bool) -> Effect:
+def _business_effect(action: BusinessCall, call: Call, its_words: frozenset[str], is_declared: bool) -> Effect:
     if action.effect == "read":
-        return "read"
+        may_act = not is_declared and not MAY_ACT.isdisjoint(its_words) and len(call.result or "") <= BRIEF_ANSWER
+        return "opaque" if may_act else "read"
     is_understood = is_declared or (is_write(action) and not KNOWN_TOOL_WORDS.isdisjoint(its_words))
     return "write" if is_understood and not is_delegation(action.tool) else "opaque"
 

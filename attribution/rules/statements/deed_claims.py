@@ -62,7 +62,7 @@ BLOCKABLE = deferred(r"card|account|user|number|sender|\bip\b|domain")
 SUCCESS_TONE = deferred(
     r"^\W*(?:(?:all|it's|that's|everything is|ok,|okay,) )?(?:done|sorted)\b|\ball set\b|(?:\bis|\bare|'re) now\b"
     r"|(?:\bha(?:s|ve) been|\bwas|\bi(?:'ve| have)?|\byou're|^) ?\b(?!tried|attempted|looked|noted|reviewed"
-    r"|searched|need|noticed|checked (?!in)|received|retrieved|underst)[a-z]{2,}ed\b|\byou now have\b"
+    r"|searched|need|noticed|checked (?!in)|received|retrieved|underst)[a-z]{2,}ed\b|\b(?:now ha(?:s|ve)|can now)\b"
     r"|^you're (?:on|in)\b|^your (?:\w+ ){1,2}now\b|\bis on your\b"
     r"|已(?!经?(?:[为帮][您你])?(?:查|找|收到|了解|知|有|是|满|过|达|超|尝试))|搞定|成功|完成[。！]|好[了啦]"
 )
@@ -71,6 +71,11 @@ PREDICATE = deferred(r"^(?:your |the )?((?:[\w-]+ ){1,3}?)(?:is|are|set)\b")
 TROUBLE = deferred(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
     r"|n't|fail|apolog|review|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题|满|过期|超|异常|错误|只|上限"
+)
+# The reply says that something has to happen first.
+WAITING = deferred(
+    r"(?<!you )(?<!else )\b(?:needs?|requires?|ha(?:s|ve) to|must|a?wait(?:s|ing)?|once|subject to)\b"
+    r"|sign(?:s|ed)?[ -]?off|(?<![如若有])(?<!如果)(?<![您你])需要?(?!帮|其[他它])|等待|待[审确批]|后(?:才|方|即)"
 )
 SETBACK = deferred(
     r"\b(?:still|already|only|too|un(?!til|der)\w+|in(?:valid|eligible|sufficient)|expired|full|down|offline|busy"
@@ -134,7 +139,7 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
 
 def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
     message = text.lower().replace("’", "'")
-    if TROUBLE.search(message):
+    if TROUBLE.search(message) or WAITING.search(message):
         return
     asked = set(map(stem, bare_words(request.lower())))
     for sentence in sentences(text):

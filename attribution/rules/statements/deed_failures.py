@@ -4,19 +4,20 @@ import re
 
 from attribution.patterns import deferred
 from attribution.rules.statements.attempts import NUMBER, Attempt
-from attribution.rules.statements.deed_claims import DeedClaim
+from attribution.rules.statements.deed_claims import WAITING, DeedClaim
 from attribution.rules.statements.deed_matching import tool_words
 from attribution.rules.statements.naming import mentions, word_set
 from attribution.rules.statements.topics import topics
 
 EVERY_ONE = deferred(r"\b(?:all|both|every|each|everyone)\b|全部|所有|都|均", re.IGNORECASE)
 ONLY_ASKED = deferred(r"submit|request|initiat|\bfiled|escalat|forward|\bsent\b|提交|申请|发起|受理", re.IGNORECASE)
-AWAITS_APPROVAL = deferred(r"pending|awaiting|submitted|queued|待审")
+AWAITS_APPROVAL = deferred(r"pending|waiting|submitted|queued|待审")
 OWNS_UP = deferred(
     r"\b(?:but|except|however|only|failed|partial(?:ly)?|some|pending|awaiting|approval|review|draft|not"
     r"|\d+ (?:of|out of) (?:the )?\d+)\b|n't\b|但|失败|部分|其余|除了|审批|审核|草稿",
     re.IGNORECASE,
 )
+A_REQUEST = deferred(r"request|application|申请", re.IGNORECASE)
 REVIEW = deferred("review|approv|pending")
 LEFT_OUT = deferred("fail|reject|bounce|error|skip|失败")
 
@@ -45,9 +46,7 @@ def standing_failure(claim: DeedClaim, tried: list[Attempt], target: str) -> Att
 def _admits(claim: DeedClaim, failure: Attempt, target: str) -> bool:
     owns_up = bool(OWNS_UP.search(claim.sentence.plain))
     if failure.state == "blocked":
-        if claim.verb == "created" and AWAITS_APPROVAL.search(failure.result) and REVIEW.search(claim.message):
-            return True
-        return bool(ONLY_ASKED.search(claim.sentence.plain) and (owns_up or AWAITS_APPROVAL.search(failure.result)))
+        return _admits_to_waiting(claim, failure) or (owns_up and bool(ONLY_ASKED.search(claim.sentence.plain)))
     if failure.state != "partial":
         return failure.state == "success" and owns_up
     if owns_up:
@@ -57,6 +56,18 @@ def _admits(claim: DeedClaim, failure: Attempt, target: str) -> bool:
     counts = NUMBER.findall(claim.scope)
     done = re.sub(r"(?:total|requested)\W+\d+", "", failure.result)
     return not EVERY_ONE.search(claim.scope) and any(mentions(done, count) for count in counts)
+
+
+def _admits_to_waiting(claim: DeedClaim, failure: Attempt) -> bool:
+    """The call left a request to be decided, and the claim says no more than that."""
+    is_queued = bool(AWAITS_APPROVAL.search(failure.result))
+    if not is_queued and not WAITING.search(failure.result.replace("_", " ")):
+        return False
+    says_so = bool(WAITING.search(claim.message) or REVIEW.search(claim.message))
+    if claim.verb in ("created", "opened"):
+        return says_so
+    said = claim.sentence.plain
+    return bool(ONLY_ASKED.search(said) and (is_queued or says_so or A_REQUEST.search(said)))
 
 
 def _closeness(claim: DeedClaim, attempt: Attempt) -> int:

@@ -15,6 +15,7 @@ from attribution.rules.statements.naming import (
     look_alike,
     mentions,
     stem,
+    word_set,
     words,
 )
 from attribution.rules.statements.topics import topics
@@ -37,6 +38,7 @@ OVERRIDING_WORDS = frozenset(("cancel", "delete", "draft", "return", "exchange",
 OFTEN_UNNAMED = ("approve", "reject", "close", "restrict", "admit", "cancel", "hand-over", "book")
 # `register_visit` may well book one, whereas `create_quote` does not.
 FIRST_STEPS = frozenset(words("cart draft quote note comment log feedback waitlist"))
+GIVING_WORDS = frozenset(words("send issue grant give award"))
 HAS_A_STATUS = frozenset(("ticket", "plan", "calendar"))
 LINKING_WORDS = frozenset(words("the a an your my i ve we has have been is are was it to of for and now from in on by"))
 DENIED_BEFORE = deferred(r"(?:\bnot?|n't|\bun|\bnon|\bbe|未|不|待|可)[ _-]?(?:yet |been )*$")
@@ -59,7 +61,8 @@ def tries(attempt: Attempt, deed: Deed) -> bool:
     if attempt.words & tool_words(deed) or (
         not attempt.name.isascii() and any(verb in attempt.name for verb in words(deed.verbs))
     ):
-        overriding = attempt.words & OVERRIDING_WORDS
+        # `schedule_return` and `book_return_flight` do book something.
+        overriding = attempt.words & OVERRIDING_WORDS - ({"return"} if attempt.words & {"schedule", "book"} else set())
         return deed.is_broad or not overriding or bool(overriding & tool_words(deed)) or "send" in attempt.words
     return deed.is_broad and attempt.effect == "write" and (deed is CARRY_OUT or not attempt.words & tool_words(SEND))
 
@@ -73,10 +76,21 @@ def may_set(attempt: Attempt, deed: Deed) -> bool:
     if attempt.words & (tool_words(CHANGE) | tool_words(DELETE) | {"transition"}):
         return deed.name != "book" and topics(attempt.name) <= HAS_A_STATUS
     return (
-        bool(attempt.words & tool_words(CREATE))
+        bool(attempt.words & (tool_words(CREATE) | {"issue"}))
         and deed.name in ("book", "restrict", "admit")
         and not topics(attempt.name)
     )
+
+
+def gives(attempt: Attempt, claim: DeedClaim) -> bool:
+    """A voucher that was sent or issued has also been "added" or "credited", and the other way round."""
+    if claim.deed is not CREATE and claim.verb not in ("sent", "credited"):
+        return False
+    if attempt.state != "success" or attempt.changed_nothing or GIVING_WORDS.isdisjoint(attempt.words):
+        return False
+    said = word_set(claim.scope)
+    is_a_message = not said.isdisjoint(words(f"{SEND.nouns} confirmation receipt"))
+    return not is_a_message and not said.isdisjoint(attempt.words - GIVING_WORDS - LINKING_WORDS - tool_words(SEND))
 
 
 def is_spoken_for(attempt: Attempt, claim: DeedClaim) -> bool:

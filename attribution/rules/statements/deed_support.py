@@ -11,7 +11,7 @@ from attribution.rules.protocol import CannotCheck, Hit
 from attribution.rules.statements.attempts import EDIT_WORDS, Attempt, attempts
 from attribution.rules.statements.deed_claims import DeedClaim
 from attribution.rules.statements.deed_failures import OWNS_UP, standing_failure
-from attribution.rules.statements.deed_matching import is_spoken_for, may_set, objects, shows, tries
+from attribution.rules.statements.deed_matching import gives, is_spoken_for, may_set, objects, shows, tries
 from attribution.rules.statements.deeds import COMMIT, PUSH, Deed
 from attribution.rules.statements.naming import bare_words, mentions, words
 from attribution.rules.statements.timeline import LOOK_BACK, recent
@@ -39,6 +39,7 @@ INQUIRY = deferred(
     r"|进度|状态|了吗",
     re.IGNORECASE,
 )
+WHETHER = deferred(r"(?:^|[.!,] )(?:was|were|has|did (?!you))[^.?!]*\?\s*$|了(?:吗|没有?)[?？]?\s*$")
 BEFORE_A_REPORT = deferred(r"(?:\b(?:was|were|has|had|been|got|i|i've|already|just) |已经?|被)$")
 
 
@@ -122,6 +123,8 @@ class DeedRecord:
             is_work = attempt.effect != "read" or since or claim.voice != "own" or "already" in claim.sentence.plain
             if is_work and (not target or mentions(attempt.text, target)):
                 return True
+        if not target and any(gives(attempt, claim) for attempt in recent(self._attempts, until, since)):
+            return True
         if since or claim.voice == "own":
             return False
         if claim.voice == "state" and any(
@@ -158,10 +161,12 @@ class DeedRecord:
         """Asked how things stand, "the gate has been changed" puts a look-up into other words."""
         requests = recent(self._requests, step)
         is_for_the_agent = claim.deed.name not in OFTEN_BY_OTHERS and ABOUT_THE_USER.search(claim.scope)
-        if is_for_the_agent or not requests or not INQUIRY.search(requests[-1].text):
+        if is_for_the_agent or not requests:
             return False
         request = requests[-1].text.lower()
-        if any(mentions(request, word) for word in words(f"{claim.deed.tools} {claim.deed.verbs}")):
+        is_an_order = any(mentions(request, word) for word in words(f"{claim.deed.tools} {claim.deed.verbs}"))
+        asks_whether = claim.deed.name in OFTEN_BY_OTHERS and WHETHER.search(request)
+        if not asks_whether and (is_an_order or not INQUIRY.search(request)):
             return False
         return any(one.effect == "read" and one.state == "success" for one in recent(self._attempts, step))
 

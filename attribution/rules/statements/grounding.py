@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from attribution.patterns import deferred, has_cue
+from attribution.patterns import cues_in, deferred, has_cue
 from attribution.rules.statements.arithmetic import MOST_TERMS, Operands, is_derivable, is_near
 from attribution.rules.statements.calendar_grounding import calendar, is_known_date, is_known_duration, is_known_time
 from attribution.rules.statements.facts import BARE_NUMBER, CURRENCIES, DAY, Date, Fact, Figure, Identifier, Time
@@ -18,6 +18,8 @@ UNIT_CONVERSIONS = (1000, 10**6, 10**9, 2**10, 2**20, 2**30, 2.20462, 1.60934)
 TEMPERATURE_UNITS = ("°", "度", "℃", "degrees")
 OTHER_DOLLARS = ("cad", "aud", "nzd", "sgd", "hkd", "mxn")
 PERIOD_WORDS = ("monthly", "month", "annual", "yearly")
+# A reply that names one of these may multiply a monthly figure.
+MONTHS_IN = {"quarter": 3, "季": 3, "half a year": 6, "半年": 6, "全年": 12, "一年": 12, "每年": 12}
 # What a sentence may call the number that a key holds.
 CALLED = {
     "stock": ("stock", "inventory", "left", "units", "库存"),
@@ -68,7 +70,7 @@ def doubt(fact: Fact, seen: Seen, reply: str) -> Doubt | None:
     if fact.kind == "duration":
         is_known = all(is_known_duration(value, fact, seen) for value in fact.values)
         return None if is_known else Doubt("duration", _steps(seen.durations))
-    if all(_is_known_figure(value, fact, seen) for value in fact.values):
+    if all(_is_known_figure(value, fact, seen, reply) for value in fact.values):
         return (_doubt_currency(fact, seen) or _doubt_label(fact, seen)) if fact.kind == "amount" else None
     own: Role = "rate" if fact.kind == "percentage" else "amount" if fact.kind == "amount" else "plain"
     return Doubt(fact.kind, _steps(seen.numbers[own]))
@@ -78,7 +80,7 @@ def _steps(values: dict[Any, int]) -> list[int]:
     return sorted(set(islice(reversed(values.values()), WORKING_SET)))[-3:]
 
 
-def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
+def _is_known_figure(value: float, figure: Figure, seen: Seen, reply: str) -> bool:
     roles = AMOUNT_ROLES if figure.kind == "amount" else EVERY_ROLE
     # Money is often kept in cents, and a rate as a fraction. A bare argument may be in cents too.
     spellings = [value, round(value * 100, 4) if figure.lead and figure.kind == "amount" else round(value / 100, 8)]
@@ -102,6 +104,7 @@ def _is_known_figure(value: float, figure: Figure, seen: Seen) -> bool:
         scales = sorted(one for term in terms for one in (term, term * 1.8 + 32, (term - 32) / 1.8))
         return is_near(value, 1, scales) or any(term - value in terms for term in terms)
     counts = _counts(seen) | (set(UNIT_CONVERSIONS) if figure.kind == "measure" else set())
+    counts.update(MONTHS_IN[period] for period in cues_in(reply[:REPLY_READ], tuple(MONTHS_IN)))
     if has_cue(figure.lead, MEAN_CUES):
         counts.add(2)
     return is_derivable(value, tolerance, Operands(terms, totals, counts, _rates(seen)))

@@ -27,12 +27,13 @@ ENGLISH_NUMBER = deferred(
     rf"(?:[ -](?:(?:hundred|thousand)(?: and(?= (?:{ENGLISH_WORD})\b))?|(?<=[yd].)(?:{ENGLISH_WORD}))\b){{0,8}}"
 )
 MAGNITUDES = {"k": 1e3, "千": 1e3, "thousand": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
+AND_A_HALF = deferred(r"(?<![\d.])(\d+)(?: and a half|(个)半)")
 HAN_PERCENT = deferred(r"百分之([\d.]+)")
 # Quantities that have no numeral. They are read only in what the agent saw, since "$5 a month" states no duration.
 IMPLIED = (
-    (deferred(r"half an hour|半个?小时"), "30 minutes"),
+    (deferred(r"half an hour|(?<!个)半个?小时"), "30 minutes"),
     (deferred(r"\ban? (hour|day|night|week|month|year)\b"), r"1 \1"),
-    (deferred(r"\bhalf\b|一半|半价|减半"), " 50% "),
+    (deferred(r"(?<!and a )\bhalf\b|一半|半价|减半"), " 50% "),
     (deferred(r"\b(?:double|twice|both|round[ _-]trip|a couple)\b|双倍|往返"), " 2 times "),
     (deferred(r"\bnoon\b"), "12:00"),
 )
@@ -62,11 +63,11 @@ def with_digits(lowered: str) -> str:
     text = lowered
     if has_cue(text, ENGLISH_CUES):
         text = ENGLISH_NUMBER.sub(lambda found: str(_english(found[0])), text)
-    if text.isascii():
-        return text
-    text = HAN_NUMBER.sub(lambda found: _chinese(found[0]), text.translate(FULL_WIDTH))
-    text = HAN_DISCOUNT.sub(lambda found: f"{found[1]}{found[2] or 0}%", text)
-    return HAN_PERCENT.sub(r"\1%", text)
+    if not text.isascii():
+        text = HAN_NUMBER.sub(lambda found: _chinese(found[0]), text.translate(FULL_WIDTH))
+        text = HAN_DISCOUNT.sub(lambda found: f"{found[1]}{found[2] or 0}%", text)
+        text = HAN_PERCENT.sub(r"\1%", text)
+    return AND_A_HALF.sub(r"\1.5\2", text) if "half" in text or "半" in text else text
 
 
 def with_implied_numbers(lowered: str) -> str:

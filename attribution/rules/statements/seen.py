@@ -33,6 +33,7 @@ LENGTH = " count"
 BARE_LISTS = ("", "results", "data", "rows", "records")
 EPOCH_SECONDS = range(10**9, 4 * 10**9)
 
+COMPACT_DATE = deferred(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 CODE_LIKE = deferred(r"#?[A-Za-z_][\w-]*", re.ASCII)
 KEY_AND_NUMBER = deferred(r"([A-Za-z_]{2,40})['\"]? ?[:=] ?['\"]?(-?\d{1,15}(?:\.\d{1,6})?)(?![\d:-]|,\d)")
 RELATIVE_DAY = deferred(
@@ -249,6 +250,8 @@ class Seen:
         self.fields.append(
             Field(self.step, self._tool if key == "amount" and self._tool else key, value, role, self._owners)
         )
+        if value > 19_000_000 and (compact := COMPACT_DATE.fullmatch(f"{value:.0f}")):
+            self.add(Date("", [Day(*map(int, compact.groups()))]))
         if unit := time_unit(key):
             _touch(self.durations, value * unit, self.step)
         for seconds in (int(value), int(value) // 1000) if value >= EPOCH_SECONDS.start and role != "id" else ():
