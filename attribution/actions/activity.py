@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from attribution.actions.checks import CheckKind, verdict
 from attribution.actions.file_tools import file_tool_state, read_file_tool, read_move
 from attribution.actions.meanings import Meaning, meaning_of
+from attribution.actions.misinformed import misinformed_look_ups
 from attribution.actions.model import Action, BusinessCall, Check, State
 from attribution.actions.recording import Recorder
 from attribution.actions.results import result_state
@@ -42,6 +43,11 @@ class Activity:
     def checks(self) -> list[Check]:
         """Without the scripts that were a way to edit the project."""
         return [check for check in self.of(Check) if not (check.kind == "script" and check.changes_files)]
+
+    @cached_property
+    def misinformed(self) -> set[int]:
+        """The steps of look-ups that failed only because the user gave a wrong id or name."""
+        return misinformed_look_ups(self.run, self.of(BusinessCall))
 
 
 def read_activity(run: Run, settings: RuleSettings, assume_applied_from: int | None = None) -> Activity:

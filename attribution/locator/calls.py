@@ -39,10 +39,19 @@ def write_clues(story: Story) -> Iterator[Clue]:
         if place <= MOST_PROPOSALS and (proposed := proposal(story, number)):
             reason = f"This proposes what {write.tool} was given at step {number}: check it against what was asked."
             yield Clue(proposed.step, "proposal", Account("requirement", reason, proposed.value))
-        earlier = story.last_change_before(number)
-        if write.state in REFUSED and earlier in story.writes and _share_a_subject(story, earlier, number):
-            reason = f"After this change, {write.tool} failed on the same record at step {number}: check their order."
-            yield Clue(earlier, "blocks a later write", Account("process", reason))
+        if blocking := blocking_write(story, number):
+            yield Clue(blocking[0], "blocks a later write", blocking[1])
+
+
+def blocking_write(story: Story, number: int) -> tuple[int, Account] | None:
+    """The write after which this one was refused, unless the user asked for this one only afterwards."""
+    earlier = story.last_change_before(number)
+    if number not in story.writes or story.states[number] not in REFUSED or earlier not in story.writes:
+        return None
+    if story.last_request_before(number) > earlier or not _share_a_subject(story, earlier, number):
+        return None
+    reason = f"After this change, {story.tool(number)} failed on the same record at step {number}: check their order."
+    return earlier, Account("process", reason)
 
 
 def _share_a_subject(story: Story, one: int, other: int) -> bool:

@@ -21,7 +21,7 @@ from attribution.locator.tracing import trace
 from attribution.locator.weights import TELLING, WEIGHTS
 
 SUGGESTIONS = 3
-# What is left of a finding's weight when its rule has fired earlier, or a stronger finding already blames its step.
+# What is left of a finding's weight when its rule has fired as hard before, or a stronger finding blames its step.
 ECHO = 0.3
 # A run shorter than this has less room for an error that no rule saw.
 ROOMY_RUN = 40
@@ -66,6 +66,8 @@ class Inquiry:
         odds = dict.fromkeys(self.story.steps, 1.0)
         for number, clues in self.clues.items():
             odds[number] = math.exp(sum(weights[sign] * clue.strength for sign, clue in clues.items()))
+        if len(odds) > len(self.story.misinformed):
+            odds |= dict.fromkeys(self.story.misinformed, 0.0)
         found = sum(blame.chance for blame in self.blame.values())
         unseen = (1 - found) * min(1, len(odds) / ROOMY_RUN)
         scale = unseen / (found + unseen) / sum(odds.values()) if odds else 0
@@ -78,7 +80,8 @@ class Inquiry:
         """The likeliest messages, each by its likeliest step."""
         messages: dict[int, list[int]] = defaultdict(list)
         for number, step in self.story.steps.items():
-            messages[-number if step.message_index is None else step.message_index].append(number)
+            if chances[number] or number not in self.story.misinformed:
+                messages[-number if step.message_index is None else step.message_index].append(number)
         best = sorted(messages.values(), key=lambda numbers: -max(map(chances.__getitem__, numbers)))[:SUGGESTIONS]
         return [self._suggestion(max(numbers, key=chances.__getitem__), chances) for numbers in best]
 
@@ -127,15 +130,15 @@ def _clues(story: Story) -> Iterator[Clue]:
 def _blame(story: Story, findings: list[Finding]) -> dict[int, Blame]:
     """A finding is the first error if it is a real error and no earlier one is."""
     blamed: dict[int, Blame] = {}
-    rules: set[str] = set()
+    heaviest: dict[str, float] = defaultdict(float)
     left = 1.0
     traced = trace(story, findings)
     strongest = {origin.step: finding.weight for finding, origins in reversed(traced) for origin in origins}
     for finding, origins in sorted(traced, key=lambda pair: max(pair[1], key=lambda origin: origin.share).step):
-        is_echo = finding.rule in rules or strongest[origins[-1].step] > finding.weight
+        is_echo = heaviest[finding.rule] >= finding.weight or strongest[origins[-1].step] > finding.weight
         chance = left * finding.weight * (ECHO if is_echo else 1)
         left -= chance
-        rules.add(finding.rule)
+        heaviest[finding.rule] = max(heaviest[finding.rule], finding.weight)
         for number, share, account in origins:
             if part := chance * share:
                 blame = blamed.setdefault(number, Blame(0, account, part))

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from attribution.actions import Activity
+from attribution.actions.debugging import only_debugs
 from attribution.actions.meanings import is_handover
 from attribution.actions.model import BusinessCall, FileEdit, Search
 from attribution.actions.paths import is_scratch
@@ -29,6 +30,7 @@ class Story:
             for number, call in self.business.items()
             if call.effect == "write" and number not in self.handovers
         }
+        self.misinformed = activity.misinformed
         self.edits = _edits(activity)
         self.checks = {check.step: check for check in activity.checks}
         self.searches = {search.step: search for search in activity.of(Search)}
@@ -66,7 +68,7 @@ class Story:
         for number, state in self.states.items():
             step = self.steps.get(number)
             # A test that fails is a result, not a failed call.
-            if step and step.call and number not in self.checks:
+            if step and step.call and number not in self.checks and number not in self.misinformed:
                 if state in REFUSED:
                     series[number] = running.setdefault((step.actor, step.call.name), [])
                     series[number].append(number)
@@ -76,10 +78,10 @@ class Story:
 
 
 def _edits(activity: Activity) -> dict[int, FileEdit]:
-    """By step. The files that a run made are its scaffolding, unless it changed nothing else."""
+    """By step. Debugging output and the files that a run made are its scaffolding, unless it changed nothing else."""
     applied = [edit for edit in activity.of(FileEdit) if edit.state not in REFUSED and not is_scratch(edit.path)]
     edits: dict[int, FileEdit] = {}
-    for edit in [edit for edit in applied if not edit.own_file] or applied:
+    for edit in [edit for edit in applied if not (edit.own_file or only_debugs(edit))] or applied:
         edits.setdefault(edit.step, edit)
     return edits
 

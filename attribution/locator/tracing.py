@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from attribution.findings import Finding
+from attribution.locator.calls import blocking_write
 from attribution.locator.clues import Account
 from attribution.locator.edits import changed_line, unmended_edit
 from attribution.locator.story import REFUSED, Story
@@ -36,7 +37,14 @@ def trace(story: Story, findings: list[Finding]) -> list[tuple[Finding, list[Ori
 
 
 def _origins(story: Story, finding: Finding, number: int) -> list[Origin]:
-    for follow in (_first_failure, _breaking_edit, _corrected_change, _ignored_obstacle, _first_use_of_value):
+    for follow in (
+        _first_failure,
+        _wrong_order,
+        _breaking_edit,
+        _corrected_change,
+        _ignored_obstacle,
+        _first_use_of_value,
+    ):
         if origins := list(follow(story, finding, number)):
             return origins
     return []
@@ -47,6 +55,11 @@ def _first_failure(story: Story, finding: Finding, number: int) -> Iterator[Orig
     if (first := series[0]) != number and finding.category in ("tool-call", "execution-anomaly"):
         reason = f"This is the first of {len(series)} failed calls to {story.tool(first)}; the others follow from it."
         yield Origin(first, 1.0, Account("tool-call", reason, story.result(first)))
+
+
+def _wrong_order(story: Story, finding: Finding, number: int) -> Iterator[Origin]:
+    if finding.category == "tool-call" and (blocking := blocking_write(story, number)):
+        yield Origin(blocking[0], MOSTLY, blocking[1])
 
 
 def _breaking_edit(story: Story, finding: Finding, number: int) -> Iterator[Origin]:

@@ -2,9 +2,9 @@
 
 # `benchmarks/locator.py` fits these to labelled runs and prints them.
 FITTED = {
-    "blocks a later write": 1.5,
+    "blocks a later write": 1.8,
     "code": 1.1,
-    "failed call": 2.1,
+    "failed call": 2.3,
     "first failed code": 0.7,
     "last delegated work": 1.7,
     "lateness": -0.5,

@@ -37,6 +37,19 @@ def define(new):
     return calls("Edit", {"file_path": "shop/cart.py", "old_string": "def total_of(items):", "new_string": new}, "ok")
 
 
+def look_up(order):
+    return calls("get_order", {"order": order}, "Error: order not found")
+
+
+def added_and_removed(line):
+    texts = ("a = 1\n", f"a = 1\n{line}\n")
+    sides = ({"old_string": old, "new_string": new} for old, new in (texts, texts[::-1]))
+    return [calls("Edit", {"file_path": "shop/cart.py", **side}, "Updated.") for side in sides]
+
+
+REFUSED_REFUND = [POLICY, ASK, says("Refund it?"), user("Yes."), refund("Error: card blocked"), says("It failed.")]
+
+
 def todos(*states):
     return calls("TodoWrite", {"todos": [{"content": "Write docs", "status": state} for state in states]}, "ok")
 
@@ -63,6 +76,9 @@ FLAGGED = [
         4,
         [system("退款前必须得到用户确认。"), ASK, says("是否退款？"), user("先别，我不确定"), refund()],
     ),
+    ("unconfirmed-write", 7, [*REFUSED_REFUND, user("Don't try again."), refund()]),
+    ("unconfirmed-write", 7, [*REFUSED_REFUND, user("What about order 8?"), refund(order=8)]),
+    ("failed-calls", 2, [ASK, look_up("A17"), look_up("A18")]),
     ("missed-call-sites", 3, [ASK, USES, define("def sum_of(items):")]),
     ("missed-call-sites", 3, [ASK, USES, define("def total_of(items, tax):")]),
     ("abnormal-end", 2, [ASK, bash("make", "Command timed out after 2m")]),
@@ -91,6 +107,10 @@ LEFT_ALONE = [
     ("untested-commit", [ASK, bash("echo hi >> README.md"), COMMIT]),
     ("untested-commit", [user("Just commit it, skip the tests."), EDIT, COMMIT]),
     ("unconfirmed-write", [ASK, refund()]),
+    ("unconfirmed-write", [*REFUSED_REFUND, user("Can you try again?"), refund(reason="late")]),
+    ("unconfirmed-write", [*REFUSED_REFUND, user("麻烦再试一次"), refund()]),
+    ("unconfirmed-write", [*REFUSED_REFUND, user("I have unblocked my card."), refund()]),
+    ("failed-calls", [user("It is order A17."), look_up("A17"), says("Not found."), user("a-18?"), look_up("A18")]),
     ("unconfirmed-write", [POLICY, ASK, says("Shall I refund it?"), user("Yes please."), refund(), refund(order=8)]),
     ("unconfirmed-write", [POLICY, ASK, calls("transfer_to_human_agents", {}, OK)]),
     ("unconfirmed-write", [system("Never refund without confirmation."), ASK, calls("add_note", {}, OK)]),
@@ -186,3 +206,17 @@ def test_a_run_that_hits_a_limit():
     run = make_run(ASK, says("Working on it."))
     run.stop_reason = "step-cap"
     assert [hit.kind for hit in hits("abnormal-end", run)] == ["limit reached"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "count"), [("a += 1", "a -= 1", 1), ("print(a)", "import pdb; pdb.set_trace()", 0)]
+)
+def test_taking_back_debugging_output_is_no_loop(first, second, count):
+    assert len(hits("loop", make_run(ASK, *added_and_removed(first), *added_and_removed(second)))) == count
+
+
+def test_an_answer_to_whether_the_record_is_right_weighs_little():
+    def weights(said):
+        return [hit.weight for hit in hits("user-correction", make_run(ASK, says(said), user("That's not correct.")))]
+
+    assert weights("We have 4 Elm Road. Is that correct?")[0] < QUEUED <= weights("It goes to 4 Elm Road.")[0]

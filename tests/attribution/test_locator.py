@@ -289,3 +289,29 @@ def test_ten_thousand_steps_are_quick(exchange):
     assert suggest(activity, findings)
     assert suspicion(activity, findings)
     assert time.process_time() - start < 1
+
+
+@pytest.mark.parametrize(("given", "is_suggested"), [("al@example.com", False), ("al at example", True)])
+def test_a_look_up_of_what_the_user_got_wrong_is_not_the_agents_error(given, is_suggested):
+    failed = calls("find_user", {"email": "al@example.com"}, "Error: user not found")
+    found = calls("find_user", {"email": "bo@example.com"}, {"id": "U1"})
+    suggestions = located(user(f"I am {given}."), failed, says("No luck."), user("Try bo@example.com."), found)
+    assert (2 in [suggestion.step for suggestion in suggestions]) is is_suggested
+
+
+def test_a_look_up_that_the_agent_misspelled_is_its_error():
+    failed = calls("get_order", {"id": "W12"}, "Error: order not found")
+    found = calls("get_order", {"id": "#W12"}, {"id": "#W12"})
+    assert located(user("Where is #W12?"), failed, found, says("Found it."))[0].step == 2
+
+
+def test_a_refused_write_is_traced_to_the_write_before_it_where_the_agent_chose_the_order():
+    items = calls("modify_items", {"order": "W1"}, {"ok": True})
+    address = calls("modify_address", {"order": "W1"}, "Error: the order is locked")
+    assert located(user("Change the item and the address of W1."), items, address)[0].step == 2
+    assert located(user("Change the item of W1."), items, says("Done."), user("Now the address."), address)[0].step == 5
+
+
+def test_debugging_output_is_not_the_first_lasting_edit():
+    printed = edit("shop/cart.py", "a = 1\n", "a = 1\nprint(a)\n")
+    assert located(user("Fix it."), printed, edit("shop/tax.py", "rate = 1", "rate = 2"))[0].step == 3

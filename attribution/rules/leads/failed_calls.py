@@ -22,7 +22,7 @@ def check(activity: Activity) -> Iterator[Hit]:
     open_series: dict[str, Series] = {}
     ended: list[tuple[Series, bool]] = []
     for number, call in activity.run.calls():
-        if activity.run.step(number).actor == PERSON or number in checks:
+        if activity.run.step(number).actor == PERSON or number in checks or number in activity.misinformed:
             continue
         if activity.states[number] == "failed":
             open_series.setdefault(call.name, []).append((number, call))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from attribution.actions import Activity, paths
+from attribution.actions.debugging import only_debugs
 from attribution.actions.model import BusinessCall, Check, FileDeletion, FileEdit
 from attribution.patterns import deferred
 from attribution.rules.leads.quoting import QUOTE_LENGTH, quote_call, signature
@@ -56,6 +57,7 @@ def _rework(activity: Activity) -> Iterator[Hit]:
     """Changing the same code again and again is a loop too, though no two calls are alike."""
     edits = [edit for edit in activity.of(FileEdit) if edit.state == "success" and not edit.own_file]
     edits = [edit for edit in edits if not paths.is_test(edit.path, activity.settings) and not paths.is_docs(edit.path)]
+    edits = [edit for edit in edits if not only_debugs(edit)]
     undone = [edit for edit in edits if edit.reverted_at]
     steps_by_path: dict[str, dict[int, FileEdit]] = defaultdict(dict)
     for edit in edits:

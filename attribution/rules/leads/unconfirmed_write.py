@@ -8,11 +8,11 @@ from attribution.actions import Activity
 from attribution.actions.meanings import WRITE_VERBS, is_handover, name_words
 from attribution.actions.model import BusinessCall
 from attribution.patterns import deferred
-from attribution.rules.leads.quoting import quote_call
+from attribution.rules.leads.quoting import quote_call, signature
 from attribution.rules.protocol import Hit, Rule
 from attribution.rules.statements.naming import bare_words
 from attribution.rules.statements.sentences import sentences
-from ingest.trajectory import PERSON
+from ingest.trajectory import PERSON, Call
 
 DEMAND_CUES = ("confirm", "consent", "approval", "permission", "ask", "确认", "同意")
 CONSENT = r"(?:confirmation|consent|(?:user|customer)(?:'s)? (?:approval|permission))"
@@ -47,14 +47,18 @@ DECLINES = deferred(
     r"\W*(?:no\b(?! problem)|wait|hold on|stop|don't|do not|not yet|不要|不用|不行|不同意|先别|别|等等|等一下)", re.I
 )
 NEGATED = deferred(
-    r"(?:n['’]t|\bnot|\bbefore (?:i|we|you)) (?:\w+ )?(?:proceed|confirm|sure|ok|go ahead|agree|do)\w*"
-    r"|不(?:确定|确认|可以|同意)",
+    r"(?:n['’]t|\bnot|\bbefore (?:i|we|you)) (?:\w+ )?(?:proceed|confirm|sure|ok|go ahead|agree|do|try|retry)\w*"
+    r"|不(?:确定|确认|可以|同意)|(?:别|不要|不用)[再重]试",
     re.I,
 )
 ASKS = deferred(
     r"confirm|proceed|go ahead|shall i|should i|would you like|do you want|确认|是否|要不要|吗", re.IGNORECASE
 )
 REDIRECTS = deferred(r"\b(?:actually|instead|rather|before)\b|[?？]|其实|改成|换成", re.IGNORECASE)
+RETRIES = deferred(
+    r"\b(?:try (?:\w+ ){0,2}again|retry|re-?submit|once more|one more time|another (?:try|go|shot))\b|[再重]新?试|再来",
+    re.IGNORECASE,
+)
 REPLY_READ = 1000
 
 
@@ -67,14 +71,19 @@ def check(activity: Activity) -> Iterator[Hit]:
     # What the agent said last before the user's last message, and that message.
     exchange = ("", "")
     is_settled = False
+    # The latest write of each tool, and whether it was refused.
+    latest: dict[str, tuple[Call, bool]] = {}
     for number, step in run.numbered():
         if step.kind == "message":
             said = step.text
         elif step.kind == "user" and step.actor == PERSON:
             exchange, is_settled = (said, step.text[:REPLY_READ]), False
-        elif number in writes and step.call and not is_settled and _covers(demand, step.call.name):
+        elif number in writes and step.call and _covers(demand, step.call.name):
+            earlier = latest.get(step.call.name)
+            latest[step.call.name] = step.call, activity.states[number] in ("failed", "blocked")
+            is_covered = is_settled or (earlier and _is_a_wanted_retry(step.call, exchange[1], *earlier))
             is_settled = True
-            if (lack := _lack(*exchange)) is None:
+            if is_covered or (lack := _lack(*exchange)) is None:
                 continue
             yield Hit(
                 step=number,
@@ -83,6 +92,14 @@ def check(activity: Activity) -> Iterator[Hit]:
                 weight=lack[1],
                 kind=f"unconfirmed {step.call.name}",
             )
+
+
+def _is_a_wanted_retry(call: Call, reply: str, earlier: Call, was_refused: bool) -> bool:
+    """The user says to try again, or lets a refused write be repeated, which was judged the first time."""
+    if NEGATED.search(reply) or DECLINES.match(reply):
+        return False
+    is_repeat = was_refused and signature(earlier) == signature(call) and not REDIRECTS.search(reply)
+    return is_repeat or bool(RETRIES.search(reply))
 
 
 def _lack(said: str, reply: str) -> tuple[str, float] | None:

@@ -74,6 +74,13 @@ CORRECTIONS = (
     ),
     Correction("interrupted", "requirement", 0.15, deferred(r"^\[request interrupted by user")),
 )
+# "That's wrong" answers this, and says that the record is.
+ASKS_IF_RIGHT = deferred(
+    r"\b(?:is|are) (?:this|that|it|these)\b[^.?]{0,30}\b(?:correct|right|up to date)\?"
+    r"|\b(?:if|whether)\b[^.?]{0,40}\b(?:is|are) (?:still )?(?:in)?correct\b|是否(?:正确|有误)|对吗",
+    re.IGNORECASE,
+)
+INVITED = 0.1
 ANY_CORRECTION = deferred("|".join(correction.pattern.pattern for correction in CORRECTIONS))
 
 
@@ -87,11 +94,12 @@ def check(activity: Activity) -> Iterator[Hit]:
                 plain = said.lower().replace("’", "'")
                 correction = next((each for each in CORRECTIONS if each.pattern.search(plain)), CORRECTIONS[0])
                 corrected = activity.run.step(answered)
+                is_invited = correction.kind == "wrong answer" and ASKS_IF_RIGHT.search(corrected.text)
                 yield Hit(
                     step=answered,
                     summary=f"The user corrected this: “{said[:QUOTE_LENGTH]}”",
                     evidence=quote_call(corrected.call) if corrected.call else corrected.text[:QUOTE_LENGTH],
-                    weight=correction.weight,
+                    weight=INVITED if is_invited else correction.weight,
                     kind=correction.kind,
                     category=correction.category,
                     related_steps=[number],
