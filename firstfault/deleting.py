@@ -1,7 +1,9 @@
 """Deletion on request, and retention. Both reach into every app."""
 
 from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, QuerySet
 
+from attribution.models import Attribution
 from attribution.pools.forgetting import forget
 from attribution.review.erasing import forget_advice_and_readings
 from ingest.models import StoredRun
@@ -25,14 +27,11 @@ def delete_run(row: StoredRun, user: User | None) -> None:
 def apply_retention(project: Project) -> int:
     expired, last_id = 0, 0
     while ids := list(
-        erasing.past_retention(project)
-        .filter(pk__gt=last_id)
-        .order_by("pk")
-        .values_list("pk", flat=True)[:EXPIRED_AT_ONCE]
+        _expiring(project).filter(pk__gt=last_id).order_by("pk").values_list("pk", flat=True)[:EXPIRED_AT_ONCE]
     ):
         with project.locked():
             # Asked again under the lock, since a reviewer may just have pinned one.
-            rows = list(erasing.past_retention(project).filter(pk__in=ids))
+            rows = list(_expiring(project).filter(pk__in=ids))
             _erase(project, rows, StoredRun.Content.EXPIRED)
         expired, last_id = expired + len(rows), ids[-1]
     # Found first, so that the search holds up no writer.
@@ -44,6 +43,12 @@ def apply_retention(project: Project) -> int:
     # Also for an earlier deletion, whose own flush a reader held up.
     erasing.flush_erased_pages()
     return expired
+
+
+def _expiring(project: Project) -> QuerySet[StoredRun]:
+    """A run that has only events has no snapshot for its attribution to pin."""
+    is_attributed = Exists(Attribution.objects.filter(run=OuterRef("pk"), step__isnull=False))
+    return erasing.past_retention(project).exclude(is_attributed, content=StoredRun.Content.NONE)
 
 
 def _erase(project: Project, rows: list[StoredRun], why: StoredRun.Content) -> None:

@@ -136,8 +136,13 @@ def test_retention_reaches_complaints_about_runs_that_have_no_content(bench):
     def complaint(run_id, text=WORD, **fields):
         return {"run_id": run_id, "signal": "complaint", "text": text, **fields}
 
-    events = ({"event": "agent.problem", "taskId": name, "kind": "invalid-input"} for name in ("events", "quiet"))
+    events = (
+        {"event": "agent.problem", "taskId": name, "kind": "invalid-input"}
+        for name in ("events", "quiet", "attributed")
+    )
     bench.send(*events, complaint("events"), complaint("never-came"), clean("expired"))
+    bench.send(complaint("attributed", "pinnedword"))
+    bench.confirm("attributed", 1, "tool-call")
     bench.api("PUT", "privacy/", {"retention_days": 30})
     long_ago = timezone.now() - timedelta(days=40)
     bench.project.runs.update(received_at=long_ago)
@@ -147,7 +152,7 @@ def test_retention_reaches_complaints_about_runs_that_have_no_content(bench):
     bench.send(complaint("on-its-way", "freshword"))
     run_nights()
     assert WORD not in everything_stored()
-    assert "freshword" in everything_stored()
+    assert {*bench.project.signals.values_list("text", flat=True)} == {"", "freshword", "pinnedword"}
     assert bench.get("runs/quiet/")["content"] == "none"
 
 
