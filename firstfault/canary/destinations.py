@@ -36,8 +36,10 @@ def is_allowed(address: Address, named: Collection[str]) -> bool:
 
 def is_trusted(host: str) -> bool:
     """Whether the operator vouches for the host, wherever it leads: by naming it, or by being the only user."""
-    if host in settings.FIRSTFAULT_WEBHOOK_HOSTS:
-        return True
+    return host in settings.FIRSTFAULT_WEBHOOK_HOSTS or is_single_user()
+
+
+def is_single_user() -> bool:
     return not (settings.FIRSTFAULT_URL or settings.REDIS_URL or User.objects.filter(is_superuser=False).exists())
 
 

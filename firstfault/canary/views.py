@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import get_language, gettext, gettext_lazy
 
-from firstfault.canary import sides, watches, webhooks
+from firstfault.canary import destinations, sides, watches, webhooks
 from firstfault.canary.warnings import warnings
 from firstfault.canary.watches import RollbackSerializer, WatchSerializer
 from firstfault.models import Watch
@@ -99,6 +99,7 @@ def _list(request: ProjectRequest, **extra: Any) -> HttpResponse:
         "page": page_of(project.watches.all(), request),
         "versions": sorted(filter(None, runs_by_version(project)), reverse=True)[:VERSIONS_OFFERED],
         "webhook": webhooks.webhook_of(project),
+        "is_single_user": destinations.is_single_user(),
         "threshold": Watch().threshold,
     }
     return render(request, "canary/watches.html", context | extra)

@@ -97,7 +97,7 @@ def _on_days_with_any(project: Project, rows: QuerySet[CountedRun], filters: dic
 
 def _has_a_total(topic: str, filters: dict[str, Any]) -> bool:
     if "logged" in TOPICS[topic]:
-        return topic.startswith("requests") == (filters["logged"] == REQUEST)
+        return topic.startswith("requests") is (filters["logged"] == REQUEST)
     return filters[topic] not in ("", KNOWN)
 
 
