@@ -2,6 +2,7 @@ import base64
 import gzip
 import json
 
+import jsonschema
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -228,6 +229,12 @@ def test_a_cursor_that_is_not_the_lists_own_is_refused(bench, path, other):
     foreign = bench.get(f"{other}?limit=1")["next"].partition("?")[2]
     for query in (foreign, f"cursor={base64.b64encode(b'p=%00').decode()}"):
         assert "`cursor`" in bench.api("GET", f"{path}?{query}", expect=404)["detail"]
+
+
+def test_the_schema_allows_a_refusal_where_an_operation_has_a_400_of_its_own(bench):
+    schema, refusal = bench.get("schema/?format=json"), bench.api("POST", "attributions/import/?x=%00", expect=400)
+    described = schema["paths"]["/api/attributions/import/"]["post"]["responses"]["400"]["content"]["application/json"]
+    jsonschema.validate(refusal, described["schema"] | {"components": schema["components"]})
 
 
 @needs_public_data
