@@ -55,8 +55,7 @@ def is_weak(weight: float) -> bool:
 
 @register.filter
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    lines = (line for line in diff.split("\n") if not line.startswith(("--- ", "+++ ")))
-    return [(DIFF_CLASSES.get(line[:1], ""), line) for line in lines]
+    return [(DIFF_CLASSES.get(line[:1], ""), line) for line in diff.split("\n")]
 
 
 @register.filter

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext, gettext_lazy
 
+from attribution.review.markup import bare_diff
 from attribution.rules import all_rules
 from attribution.views.reviewing import submit_review
 from ingest.messages import decode_tools, openai
@@ -124,7 +125,7 @@ def version(request: ProjectRequest, pk: int, number: int) -> HttpResponse:
     context = _content(content) | {
         "row": row,
         "version": shown,
-        "diff": "\n".join(lines),
+        "diff": bare_diff("\n".join(lines)),
         "example": [openai.decode(message) for message in content.example],
         "terms": {
             gettext("Forbidden"): [describe(matcher) for matcher in content.forbidden],

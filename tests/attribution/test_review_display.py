@@ -61,6 +61,12 @@ def test_wrappings_and_diff_headers_are_left_off_the_page(bench):
     assert ("exit 2" in page, "No rule" in page, "returncode" in page, "@@" in page) == (True, True, False, False)
 
 
+def test_a_removed_sql_comment_is_not_taken_for_a_diff_header(bench):
+    edit = {"path": "ledger.sql", "old_string": "SELECT 1;\n-- keep the audit rows", "new_string": "SELECT 2;"}
+    bench.send(chat(user("Tidy the query."), calls("edit_file", edit, "Edited."), says("Tidied."), id="sql"))
+    assert "--- keep the audit rows" in bench.page("run", bench.run_pk("sql"))
+
+
 @pytest.fixture
 def screenings(monkeypatch):
     screened, read_content = [], studies.read_content
