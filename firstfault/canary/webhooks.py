@@ -1,5 +1,6 @@
 """Telling another system that a decision changed. Requests are signed as the Standard Webhooks specification says."""
 
+import asyncio
 import base64
 import hmac
 import secrets
@@ -23,7 +24,7 @@ from workspace.models import Project
 Delivery = DecisionChange.Delivery
 SECRET_PREFIX = "whsec_"
 URL_LENGTH = 2000
-TIMEOUT_SECONDS = 5
+TIMEOUT_SECONDS, DEADLINE_SECONDS = 5, 10
 ADDRESSES_TRIED = 3
 NOT_ALLOWED = "Not in FIRSTFAULT_WEBHOOK_HOSTS"
 # The wait after each failed attempt.
@@ -142,17 +143,21 @@ def _send(url: httpx2.URL, body: str, headers: dict[str, str]) -> httpx2.Respons
     for address in addresses:
         try:
             # With a transport of its own, a client takes no proxy from the environment.
-            return _request(url.copy_with(host=address), httpx2.HTTPTransport(), content=body, **named)
+            return _request(url.copy_with(host=address), httpx2.AsyncHTTPTransport(), content=body, **named)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
             if address == addresses[-1]:
                 raise
     return None
 
 
-def _request(url: httpx2.URL, transport: httpx2.HTTPTransport | None, **parts: Any) -> httpx2.Response:
-    # Streamed, so that the answer's body is never read.
-    with (
-        httpx2.Client(transport=transport, timeout=TIMEOUT_SECONDS, follow_redirects=False) as client,
-        client.stream("POST", url, **parts) as response,
-    ):
-        return response
+def _request(url: httpx2.URL, transport: httpx2.AsyncHTTPTransport | None, **parts: Any) -> httpx2.Response:
+    async def exchange() -> httpx2.Response:
+        # Streamed, so that the answer's body is never read.
+        async with (
+            httpx2.AsyncClient(transport=transport, timeout=TIMEOUT_SECONDS, follow_redirects=False) as client,
+            client.stream("POST", url, **parts) as response,
+        ):
+            return response
+
+    # The client's own timeout starts again with each byte, so a slow receiver could hold up every project's watches.
+    return asyncio.run(asyncio.wait_for(exchange(), DEADLINE_SECONDS))

@@ -7,6 +7,7 @@ import json
 import socket
 import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from ipaddress import ip_address
@@ -71,13 +72,19 @@ def receiver(settings):
             server.received.append((self.path, self.headers, self.rfile.read(int(self.headers["content-length"]))))
             self.send_response(server.answers.pop(0) if server.answers else 204)
             self.send_header("Location", "/elsewhere")
-            self.end_headers()
+            with suppress(ConnectionError):
+                for _ in range(server.slow_headers):
+                    self.flush_headers()
+                    time.sleep(0.02)
+                    self.send_header("Wait", "a little")
+                self.end_headers()
 
         def log_message(self, *arguments):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.received, server.answers, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
+        server.slow_headers = 0
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         yield server
@@ -270,6 +277,15 @@ def test_each_change_is_sent_once_signed_and_without_content(bench, receiver):
     assert abs(int(headers["webhook-timestamp"]) - time.time()) < 60
     stored = (row for table in (Watch, DecisionChange, CountedRun, Total) for row in table.objects.all())
     assert "marmalade" not in body.decode() + serializers.serialize("json", stored)
+
+
+def test_an_answer_that_trickles_in_is_given_up_on(bench, healthy, receiver, monkeypatch):
+    monkeypatch.setattr("firstfault.canary.webhooks.DEADLINE_SECONDS", 0.3)
+    bench.api("PUT", "canary-webhook/", {"url": receiver.url})
+    receiver.slow_headers = 500
+    later(bench)
+    change = bench.get(f"watches/{healthy}/changes/")["results"][0]
+    assert (change["delivery"], change["last_answer"]) == ("pending", "TimeoutError")
 
 
 def test_a_redirect_or_an_error_is_retried_later_under_one_id(bench, healthy, receiver):
