@@ -58,8 +58,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
-    # Unless the URL says otherwise, a database that does not answer fails a request rather than holding its thread.
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    DATABASES["default"]["OPTIONS"] = {
+        # A database that does not answer fails a request rather than holding its thread.
+        "connect_timeout": 5,
+        # Compiling costs more than these queries take, and a parallel index scan reads far past a page's last row.
+        "options": "-c jit=off -c min_parallel_index_scan_size=1TB",
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

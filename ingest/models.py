@@ -1,5 +1,6 @@
 """Diagnostic rows hold ids, states, codes and short summaries. Full text lives in snapshots and span packs."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import models
@@ -113,6 +114,12 @@ class SharedContent(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+    @classmethod
+    def delete_unused(cls, ids: Iterable[int | None]) -> None:
+        # A join would read every run that shares one. This stops at the first.
+        users = (table.objects.filter(shared=models.OuterRef("pk")) for table in (Snapshot, SpanPack))
+        cls.objects.filter(*(~models.Exists(rows) for rows in users), pk__in=ids).delete()
 
 
 class RunContent(models.Model):

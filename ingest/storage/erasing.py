@@ -43,7 +43,7 @@ def erase(project: Project, rows: Sequence[StoredRun], why: Content) -> None:
         content = table.objects.filter(run__in=rows)
         shared_ids.update(content.exclude(shared=None).values_list("shared", flat=True))
         content.only("pk").delete()
-    SharedContent.objects.filter(pk__in=shared_ids, snapshots=None, spanpacks=None).delete()
+    SharedContent.delete_unused(shared_ids)
     project.signals.filter(run_key__in=[row.key for row in rows]).update(text="")
     if why == Content.DELETED:
         Problem.objects.filter(run__in=rows).update(detail="")
