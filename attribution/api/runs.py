@@ -85,7 +85,7 @@ class RunDetailSerializer(RunSerializer):
 
 
 class ByTime(Pages):
-    ordering = RUN_ORDER
+    ordering: Any = RUN_ORDER
     # The cursor counts its way through runs of the same time, and a whole import may have been given one.
     offset_cutoff = 10**9
 

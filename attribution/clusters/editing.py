@@ -53,7 +53,7 @@ def decide(cluster: Cluster, user: User, decision: str, fixed_in: str = "") -> N
 
 def rename(cluster: Cluster, user: User, name: str) -> None:
     """An empty name brings back the derived title."""
-    with _editing(cluster.project, user, "cluster.rename", [cluster.pk]):
+    with alone(cluster.project, wait=False), _changing(cluster.project, user, "cluster.rename", [cluster.pk]):
         name = apply_policy(redact(name), policy_of(cluster.project))
         Cluster.objects.filter(pk=cluster.pk).update(name=short(name))
 
@@ -134,21 +134,27 @@ def _editing(project: Project, user: User, action: str, cluster_ids: list[int]) 
     if len(cluster_ids) > MOST_AT_ONCE:
         raise RefusalError(gettext("Change at most {most_at_once} clusters at once.").format(most_at_once=MOST_AT_ONCE))
     with alone(project, wait=False):
-        with project.locked():
-            heirs = dict(project.clusters.filter(pk__in=cluster_ids).values_list("pk", "merged_into"))
-            for cluster_id in cluster_ids:
-                if cluster_id not in heirs:
-                    raise RefusalError(
-                        gettext("There is no cluster {cluster_id} in this project.").format(cluster_id=cluster_id)
-                    )
-                if heirs[cluster_id]:
-                    raise ConflictError(
-                        gettext("Cluster {cluster_id} has been merged into cluster {name}.").format(
-                            cluster_id=cluster_id, name=heirs[cluster_id]
-                        )
-                    )
+        with _changing(project, user, action, cluster_ids):
             yield
-            Cluster.objects.filter(pk__in=cluster_ids).update(is_curated=True)
-            audit.record(project, user, action, f"cluster {', '.join(map(str, cluster_ids))}")
         settle(project, cluster_ids)
         measure_growth(project, cluster_ids)
+
+
+@contextmanager
+def _changing(project: Project, user: User, action: str, cluster_ids: list[int]) -> Iterator[None]:
+    with project.locked():
+        heirs = dict(project.clusters.filter(pk__in=cluster_ids).values_list("pk", "merged_into"))
+        for cluster_id in cluster_ids:
+            if cluster_id not in heirs:
+                raise RefusalError(
+                    gettext("There is no cluster {cluster_id} in this project.").format(cluster_id=cluster_id)
+                )
+            if heirs[cluster_id]:
+                raise ConflictError(
+                    gettext("Cluster {cluster_id} has been merged into cluster {name}.").format(
+                        cluster_id=cluster_id, name=heirs[cluster_id]
+                    )
+                )
+        yield
+        Cluster.objects.filter(pk__in=cluster_ids).update(is_curated=True)
+        audit.record(project, user, action, f"cluster {', '.join(map(str, cluster_ids))}")

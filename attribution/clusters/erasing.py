@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from attribution.clusters.membership import mark_changed
+from attribution.clusters.membership import mark_changed, mark_copies_changed
 from attribution.clusters.settling import retitle
 from attribution.models import Candidate
 from attribution.models.clusters import Cluster, Pattern
@@ -12,6 +12,7 @@ def forget_members(candidates: QuerySet[Candidate], title: str) -> None:
     """Call it while the project is locked. A cluster with nothing left to name it after gets this title."""
     rows = list(candidates.values_list("pk", "project", "cluster", "state"))
     mark_changed(cluster_id for _, _, cluster_id, _ in rows)
+    mark_copies_changed([run_id for run_id, *_ in rows])
     for run_id, _, cluster_id, state in rows:
         if cluster_id and state == Candidate.State.QUEUED:
             _queue_a_stand_in(run_id, cluster_id, candidates)

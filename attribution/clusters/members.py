@@ -7,6 +7,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from attribution.models import Candidate
+from workspace.models import Project
 
 REPRESENTATIVES = 3
 # Representatives are chosen among the most suspicious of each variety.
@@ -45,6 +46,30 @@ def members_of(cluster_ids: Collection[int]) -> dict[int, list[Member]]:
     for rows in members.values():
         rows.sort()
     return members
+
+
+class Reviewed:
+    """A review can move a run to another cluster. It still stands for the copies that it leaves behind."""
+
+    def __init__(self, project: Project) -> None:
+        rows = project.candidates.filter(signed_review__isnull=False, state=Candidate.State.REVIEWED, likeness__gt="")
+        # By likeness, the earliest in each cluster and pattern.
+        self._alike: dict[str, dict[tuple[int | None, int | None], int]] = defaultdict(dict)
+        for run_id, likeness, cluster_id, pattern_id in sorted(
+            rows.values_list("pk", "likeness", "cluster", "pattern")
+        ):
+            self._alike[likeness].setdefault((cluster_id, pattern_id), run_id)
+
+    def elsewhere(self, members: Sequence[Member]) -> dict[int, int]:
+        """For each unreviewed member that has one, its original in another cluster."""
+        return {
+            member.run_id: run_id
+            for member in members
+            if member.state != Candidate.State.REVIEWED
+            for (cluster_id, pattern_id), run_id in reversed(self._alike.get(member.likeness, {}).items())
+            # With the same pattern, it was someone's split that parted them.
+            if cluster_id != member.cluster_id and pattern_id != member.pattern_id
+        }
 
 
 def originals(members: Sequence[Member]) -> dict[int, int]:

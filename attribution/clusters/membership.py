@@ -27,12 +27,12 @@ def sign(
 ) -> None:
     verdict = next((reason.evidence for reason in found.reasons if reason.source == Reason.Source.VERIFIER), "")
     evidence = signatures.Evidence(run, screening, found.findings, QUEUE_WEIGHT, verdict)
+    signature = signatures.signature(evidence)
+    # Whatever a review makes of the run, since its copies have had none.
+    candidate.likeness = signatures.likeness(run, signature)
     if confirmed and confirmed.step:
         signature = signatures.confirmed_signature(evidence, confirmed.step, cast(CategoryId, confirmed.category))
-    else:
-        signature = signatures.signature(evidence)
     candidate.symptom, candidate.wording, candidate.symptom_step, candidate.is_explained = signature
-    candidate.likeness = signatures.likeness(run, signature)
 
 
 def carry_over(old: Candidate, new: Candidate) -> None:
@@ -51,6 +51,11 @@ def keep_place(old: Candidate, new: Candidate) -> None:
 def mark_changed(cluster_ids: Iterable[int | None]) -> None:
     if ids := {cluster_id for cluster_id in cluster_ids if cluster_id}:
         Cluster.objects.filter(pk__in=ids).update(changes=F("changes") + 1)
+
+
+def mark_copies_changed(originals: Iterable[int]) -> None:
+    """They may be in another cluster than a reviewed original."""
+    mark_changed(Candidate.objects.filter(duplicate_of__in=originals).values_list("cluster", flat=True).distinct())
 
 
 def _copy(old: Candidate, new: Candidate, names: Iterable[str]) -> None:

@@ -28,6 +28,12 @@ def confirmed_in(project_id: int, *cluster_ids: int) -> QuerySet[Attribution]:
 def offer_for(candidate: Candidate) -> Offer | None:
     if not candidate.cluster_id or candidate.state == Candidate.State.REVIEWED:
         return None
+    original = candidate.duplicate_of
+    if original and original.cluster_id not in (None, candidate.cluster_id):
+        # A review has moved it, so only the step's number says anything of this run.
+        review = confirmed_in(candidate.project_id, original.cluster_id or 0).filter(run=original.pk).first()
+        if review:
+            return Offer(review, _same_step(review, candidate), 1, 1)
     siblings = confirmed_in(candidate.project_id, candidate.cluster_id).exclude(run=candidate.pk)
     # Runs that share only a guess have nothing to teach each other, unless they are copies.
     if not candidate.is_explained:
@@ -55,5 +61,8 @@ def _matching_step(review: Attribution, candidate: Candidate) -> int | None:
         return candidate.symptom_step
     if review.step == sibling.step:
         return candidate.step
-    is_copy = candidate.likeness and candidate.likeness == sibling.likeness
-    return review.step if is_copy and 0 < review.run.step_count == candidate.run.step_count else None
+    return _same_step(review, candidate) if candidate.likeness and candidate.likeness == sibling.likeness else None
+
+
+def _same_step(review: Attribution, candidate: Candidate) -> int | None:
+    return review.step if 0 < review.run.step_count == candidate.run.step_count else None

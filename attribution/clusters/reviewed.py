@@ -44,4 +44,5 @@ def _follow(project: Project, row: StoredRun, review: Attribution | None) -> Non
         if old := unchanged.first():
             membership.keep_place(old, new)
             membership.mark_changed([old.cluster_id])
+            membership.mark_copies_changed([old.pk])
             unchanged.update(**{name: new.serializable_value(name) for name in membership.FIELDS})

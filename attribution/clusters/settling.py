@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from attribution.clusters import members as choosing
@@ -40,7 +40,9 @@ class Settled(NamedTuple):
 def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
     changed = project.clusters.filter(changes__gt=0)
     ids = list((changed if only is None else changed.filter(pk__in=only)).order_by("pk").values_list("pk", flat=True))
-    versions, folded, reopened = Versions(project), 0, 0
+    if not ids:
+        return Settled(0, 0)
+    versions, reviewed, folded, reopened = Versions(project), choosing.Reviewed(project), 0, 0
     for start in range(0, len(ids), CLUSTERS_AT_ONCE):
         clusters = list(Cluster.objects.filter(pk__in=ids[start : start + CLUSTERS_AT_ONCE]))
         sizes: Counter[int | None] = Counter()
@@ -53,7 +55,7 @@ def settle(project: Project, only: Sequence[int] | None = None) -> Settled:
                 own = members[cluster.pk]
                 if _reopen(cluster, own, versions):
                     back.append(cluster)
-                originals = choosing.originals(own)
+                originals = choosing.originals(own) | reviewed.elsewhere(own)
                 _describe(cluster, own, len(originals))
                 cluster.category = _category(own, categories)
                 moves.plan(cluster, own, originals)
@@ -177,7 +179,7 @@ def _save(project: Project, clusters: list[Cluster], sizes: Counter[int | None],
     with project.locked():
         own = Pattern.objects.filter(cluster__in=ids)
         # A pattern quotes its members, so it goes with the last of them.
-        own.filter(members=None).delete()
+        own.filter(~Exists(Candidate.objects.filter(pattern=OuterRef("pk")))).delete()
         patterns: dict[int, list[Pattern]] = defaultdict(list)
         for pattern in own:
             pattern.size = sizes[pattern.pk]

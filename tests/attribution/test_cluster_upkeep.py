@@ -58,10 +58,12 @@ def check(project):
             assert run.cluster.merged_into_id is None
             assert run.is_set_apart or not run.pattern or run.pattern.cluster_id == run.cluster_id
         if run.duplicate_of:
-            assert run.duplicate_of.cluster_id == run.cluster_id
+            was_moved = run.duplicate_of.state == "reviewed" and run.duplicate_of.symptom != run.symptom
+            assert was_moved or run.duplicate_of.cluster_id == run.cluster_id
         if run.state == State.REPRESENTED and not run.cluster.is_closed:
             standing = run.cluster.representatives if run.is_explained else [run.duplicate_of_id]
-            assert run.cluster.members.filter(pk__in=standing).exclude(state__in=(State.REPRESENTED, State.QUIET))
+            peers = run.cluster.members if run.is_explained else project.candidates
+            assert peers.filter(pk__in=standing).exclude(state__in=(State.REPRESENTED, State.QUIET))
     for cluster in project.clusters.all():
         assert (cluster.size, cluster.changes) == (cluster.members.count(), 0)
         assert cluster.title or not cluster.size
@@ -69,7 +71,7 @@ def check(project):
     assert len(signatures) == len(set(signatures))
 
 
-@pytest.mark.parametrize("seed", range(24, 27))
+@pytest.mark.parametrize("seed", [5, 24, 25, 26])
 def test_no_run_is_hidden_with_nothing_to_stand_for_it(bench, seed):
     chance = random.Random(seed)
     for day in range(5):

@@ -1,5 +1,6 @@
 """What clusters hold, and what they do to the queue."""
 
+import pytest
 from django.apps import apps
 
 from attribution.clusters.recognising import recognise
@@ -118,6 +119,25 @@ def test_a_review_that_finds_another_first_error_moves_the_run_until_it_is_undon
     bench.api("POST", f"attributions/{review['id']}/undo/")
     night(bench)
     assert [(found["id"], found["size"]) for found in clusters(bench)] == [(together, 2)]
+
+
+@pytest.mark.parametrize("ending", ["undone", "deleted"])
+def test_a_run_that_its_review_moves_still_stands_for_its_copies(bench, ending):
+    bench.send(*(unexplained(name, "Find ada.") for name in ("a", "b")))
+    night(bench)
+    review = bench.confirm("a", 2, "requirement")
+    bench.send(unexplained("late", "Find ada."), unexplained("other", "Find bruno."))
+    night(bench)
+    assert cluster_of(bench, "a") != cluster_of(bench, "b")
+    assert bench.queued() == ["other"]
+    offer = bench.get("clusters/membership/?run=late")["offer"]
+    assert (offer["run"], offer["step"], offer["category"]) == ("a", 2, "requirement")
+    if ending == "undone":
+        bench.api("POST", f"attributions/{review['id']}/undo/")
+    else:
+        delete_run(bench.project.runs.get(key="a"), None)
+    night(bench)
+    assert set(bench.queued()) == {"a" if ending == "undone" else "b", "other"}
 
 
 def test_an_imported_review_is_credited_to_its_own_reviewer(bench):
