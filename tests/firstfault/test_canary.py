@@ -362,7 +362,7 @@ def test_a_name_is_looked_up_once_and_the_checked_address_is_used(bench, healthy
     monkeypatch.setattr(socket, "getaddrinfo", to_the_receiver)
     bench.api("PUT", "canary-webhook/", {"url": receiver.url.replace("127.0.0.1", "hooks.test")})
     later(bench)
-    assert (asked, len(receiver.received)) == (["hooks.test", "127.0.0.1"], 1)
+    assert (asked, len(receiver.received)) == (["hooks.test"], 1)
 
 
 @pytest.mark.parametrize("shared_by", [None, "member", "FIRSTFAULT_URL", "REDIS_URL"])
