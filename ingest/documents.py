@@ -23,6 +23,7 @@ _SPACE = re.compile(r"\s*")
 _SPACE_OR_COMMA = re.compile(r"[\s,\ufeff]*")
 # A bracket may also open a logger's prefix, such as `[INFO]`.
 _OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*+(\{|\[\s*+([\[\]{"]|[\w.+-]*+\s*+(,|\]?\s*+\Z)))')
+_NAMES_EVENT = re.compile(rb'"event"\s*:')
 _STREAM_FRAMING = (b"event:", b"data: [DONE]", b"data:[DONE]", b":")
 # Stands in for a line over the limit, which is not kept.
 _OVERSIZED_LINE = b"{oversized}\n"
@@ -89,8 +90,12 @@ def _line_values(line: bytes, number: int) -> Iterator[Document]:
         return
     # A logger or an event stream may write a prefix before the JSON.
     prefix, brace, rest = line.partition(b'{"')
-    if brace and b'"' not in prefix and rest.rstrip().endswith(b"}"):
+    has_json = brace and b'"' not in prefix
+    if has_json and rest.rstrip().endswith(b"}"):
         yield from _values(brace + rest, number)
+    elif has_json and _NAMES_EVENT.search(line):
+        # Cut off, or followed by words. Passed over as words, an event would go missing.
+        yield next(_values(brace + rest, number))
     elif line.removeprefix(codecs.BOM_UTF8).strip() and not line.startswith(_STREAM_FRAMING):
         yield Document(number, TEXT_LINE)
 

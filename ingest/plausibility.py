@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from ingest.items import CompletedRequest, Item, ProblemEvent, Signal
 from ingest.trajectory import Record, Run, Step, Turn
 
-# Exclusive. Go's unset time is in the year 1, Unix's in 1970, and many databases' in 9999.
-EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+# Exclusive. Go's unset time is in the year 1 and many databases' in 9999. A small number falls in 1970.
+EARLIEST, LATEST = datetime(1971, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 # In milliseconds this is 31 years, and no cost or count comes near it.
 MAX_MEASURE = 10**12
 TIMES: dict[type[Record], tuple[str, ...]] = {

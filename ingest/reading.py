@@ -121,7 +121,7 @@ class _Group:
 
 
 def _lists_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
+    return isinstance(value, list) and any(isinstance(entry, dict | list) for entry in value)
 
 
 def _asks(recognises: Callable[[Json], bool], record: Json) -> bool:

@@ -1,7 +1,9 @@
 """Reading CSV as spreadsheets save it: any usual separator, title rows above the header, and empty rows."""
 
 import csv
+import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -38,21 +40,29 @@ def find_header(head: Iterable[bytes]) -> Header | None:
 
 def rows(lines: Iterable[bytes], header: Header) -> Iterator[tuple[int, Json | Rejected]]:
     """Each row below the header, with the line that it starts on."""
-    text = text_lines(lines)
-    for _ in range(header.line):
-        next(text)
-    reader = csv.reader(text, delimiter=header.separator, skipinitialspace=True, strict=True)
+    text = itertools.islice(text_lines(lines), header.line, None)
+    line, taken, again = header.line + 1, list[str](), deque[str]()
+
+    def take() -> str:
+        taken.append(again.popleft() if again else next(text, ""))
+        return taken[-1]
+
     while True:
-        line = header.line + reader.line_num + 1
+        taken.clear()
+        reader = csv.reader(iter(take, ""), delimiter=header.separator, skipinitialspace=True, strict=True)
         try:
             cells = [cell.strip() for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error as error:
-            yield line, Rejected(cause=f"invalid CSV from here to line {header.line + reader.line_num}: {error}")
+            # A quote that is never closed swallows the rows below it, so they are read again.
+            again.extendleft(reversed([swallowed for swallowed in taken[1:] if swallowed]))
+            yield line, Rejected(cause=f"invalid CSV: {error}; check the row's quotes")
+            line += 1
             continue
         if any(cells) and cells != header.names:
             yield line, _row(cells, header)
+        line += len(taken)
 
 
 def _row(cells: list[str], header: Header) -> Json | Rejected:

@@ -21,6 +21,8 @@ OUTCOME_WORDS: dict[Outcome, tuple[str, ...]] = {
     "failed": ("failed", "failure", "fail", "error", "unresolved", "false", "失败", "未通过"),
 }
 _OUTCOMES = {word.replace("_", ""): outcome for outcome, words in OUTCOME_WORDS.items() for word in words}
+_FLAGS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
+_COMPACT_DATE = re.compile(r"20\d{6}")
 _EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # Past this, a count of seconds would be beyond the year 5000, so the unit must be smaller.
@@ -153,6 +155,11 @@ def milliseconds(seconds: Any) -> float | None:
     return None if number is None else as_float(number * 1000)
 
 
+def as_flag(value: Any) -> bool | None:
+    """Databases and log pipelines write a boolean as text or as a number too."""
+    return _FLAGS.get(str(value).strip().lower()) if isinstance(value, str | int | float) else None
+
+
 def as_outcome(value: Any) -> Outcome:
     return _OUTCOMES.get(plain_key(str(value)), "unknown")
 
@@ -170,7 +177,7 @@ def as_time(value: Any) -> datetime | None:
         return None
     text = str(value).strip()
     try:
-        if isinstance(value, int | float) or _EPOCH.fullmatch(text):
+        if (isinstance(value, int | float) and not _COMPACT_DATE.fullmatch(text)) or _EPOCH.fullmatch(text):
             seconds = float(text)
             while _MAX_EPOCH_SECONDS < seconds < math.inf:
                 seconds /= 1000

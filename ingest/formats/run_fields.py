@@ -1,12 +1,16 @@
 """Facts about a run that may stand beside its messages or spans, under their usual names."""
 
 from ingest.trajectory import Run
-from ingest.values import Json, as_dict, as_float, as_name, as_outcome, as_time, first, reward_outcome
+from ingest.values import Json, as_dict, as_flag, as_float, as_name, as_outcome, as_time, first, reward_outcome
 
 
 def run_from_fields(record: Json, format_name: str) -> Run:
     fields = as_dict(record.get("metadata")) | record
-    outcome = as_outcome(first(fields, "outcome", "finalStatus", "final_status", "resolved", "success"))
+    stated, verdict = first(fields, "outcome", "finalStatus", "final_status"), first(fields, "resolved", "success")
+    # Only these two say what 0 and 1 mean: a status of 0 may be an exit code.
+    if stated is None:
+        stated = verdict if (flag := as_flag(verdict)) is None else flag
+    outcome = as_outcome(stated)
     environment = fields.get("environment")
     return Run(
         id=as_name(first(fields, "id", "run_id", "runId", "trace_id", "traceId")) or "",

@@ -10,11 +10,10 @@ from ingest.formats.protocol import RecordFormat
 from ingest.formats.run_fields import run_from_fields
 from ingest.items import BadRecordError
 from ingest.trajectory import Call, Handoff, ResultState, Run, StageEntry, Step, Turn
-from ingest.values import Json, as_dict, as_float, as_int, as_name, as_text, as_time, first, objects
+from ingest.values import Json, as_dict, as_flag, as_float, as_int, as_name, as_text, as_time, first, objects
 
 SUMMARY_KEYS = ("modelSpans", "toolSpans", "finalStatus")
 RESULT_STATES: dict[str, ResultState] = {state: state for state in get_args(ResultState)}
-FLAGS = {"true": True, "1": True, "false": False, "0": False}
 UNNAMED_GATE = "unnamed gate"
 _COUNT = re.compile(r"\d{1,19}")
 
@@ -35,7 +34,7 @@ def read(record: Json) -> Iterator[Run]:
     if all(step.started_at for step in run.steps):
         run.steps.sort(key=lambda step: step.started_at or 0)
     if handoff := as_dict(record.get("handoff")):
-        run.handoff = Handoff(triggered=bool(_flag(handoff.get("triggered"))), reason=as_name(handoff.get("reason")))
+        run.handoff = Handoff(triggered=bool(as_flag(handoff.get("triggered"))), reason=as_name(handoff.get("reason")))
     run.write_gate = _gate(first(record, "writeGateHit", "writeGate"))
     run.rollback_reason = as_name(first(record, "rollbackReason", "blockReason"))
     run.timeline = [_stage(entry, place) for place, entry in enumerate(objects(record, "timeline"))]
@@ -54,8 +53,8 @@ def _turn(span: Json) -> Turn:
         duration_ms=as_float(span.get("durationMs")),
         stop_reason=as_name(span.get("stopReason")),
         error=as_name(span.get("errorCode")),
-        schema_failure=_flag(span.get("schemaFailure")),
-        fallback_used=_flag(span.get("fallbackUsed")),
+        schema_failure=as_flag(span.get("schemaFailure")),
+        fallback_used=as_flag(span.get("fallbackUsed")),
     )
 
 
@@ -102,14 +101,9 @@ def _words(value: Any) -> list[str]:
     return [as_text(entry) for entry in (value if isinstance(value, list) else [value]) if entry]
 
 
-def _flag(value: Any) -> bool | None:
-    """Log pipelines write a boolean as text or as a number too."""
-    return FLAGS.get(as_text(value).strip().lower())
-
-
 def _gate(value: Any) -> str | None:
     """A source names the gate that was hit, or only says whether one was."""
-    is_hit = _flag(value)
+    is_hit = as_flag(value)
     return as_name(value) if is_hit is None else UNNAMED_GATE if is_hit else None
 
 

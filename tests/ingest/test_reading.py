@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest import documents, reading
-from ingest.items import ProblemEvent, Rejected, Skipped
+from ingest.items import ProblemEvent, Rejected, Signal, Skipped
 from ingest.sources import from_stream
 from ingest.trajectory import Run
 from tests.ingest.format_samples import ITEMS, SAMPLES, claude_line, codex_line, one_run
@@ -188,7 +188,7 @@ def test_an_impossible_measure_is_unknown(number):
     assert (run.first_token_ms, run.turns[0].output_tokens) == (0, 0)
 
 
-@pytest.mark.parametrize("unset", ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59Z", -1])
+@pytest.mark.parametrize("unset", ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59Z", -1, 46418])
 def test_a_time_that_stands_for_unset_is_unknown(unset):
     run, event = read_bytes(json_lines(chat(user("Hello"), started_at=unset), json.loads(PROBLEM) | {"time": unset}))
     assert (run.item.started_at, event.item.at) == (None, None)
@@ -202,3 +202,30 @@ def test_an_end_before_the_start_is_unknown():
 @pytest.mark.parametrize("record", [{"simulations": {"id": 1}}, {"eval": {"task": "t"}, "samples": "none"}])
 def test_runs_that_are_not_in_a_list_do_not_vanish(record):
     assert summary(f"{A}\n{json.dumps(record)}") == [(1, "a"), (2, Rejected)]
+
+
+def test_a_date_written_as_a_number_is_that_date():
+    assert str(one_run(chat(user("Hello"), timestamp=20270131)).started_at.date()) == "2027-01-31"
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [({"success": 1}, "succeeded"), ({"resolved": "0"}, "failed"), ({"final_status": 0}, "unknown")],
+)
+def test_a_verdict_written_as_a_number(fields, outcome):
+    assert one_run(chat(user("Hello"), **fields)).outcome == outcome
+
+
+def test_a_bad_first_entry_does_not_hide_a_list_of_records():
+    assert summary(f'{{"runs": [null, {A}]}}') == [(1, Rejected), (1, "a")]
+
+
+def test_a_logged_event_that_is_cut_off_or_followed_by_words_is_not_skipped():
+    log = f'INFO {PROBLEM} [] took 3ms\nINFO {PROBLEM[:-9]}\nDEBUG body {{"a": "shorte...\n'
+    assert summary(log) == [(1, ProblemEvent), (2, Rejected), (3, Skipped)]
+
+
+@pytest.mark.parametrize("last", ["plain", '"quoted"'])
+def test_a_quote_that_is_never_closed_costs_only_its_row(last):
+    table = f'run_id,kind,text\na,complaint,"two\nlines"\nb,complaint,"open\nc,complaint,x\n\nd,complaint,{last}\n'
+    assert summary(table) == [(2, Signal), (4, Rejected), (5, Signal), (7, Signal)]
