@@ -32,6 +32,8 @@ from workspace.models import Project
 PLACE = Place("/v1/traces")
 # Written out, since every request makes it: see `workspace.lookups`.
 LATEST_IMPORT = "SELECT * FROM ingest_import WHERE project_id = %s AND channel = %s ORDER BY id DESC LIMIT 1"
+# A look-up names each trace, and a statement takes only so many parameters.
+TRACES_AT_ONCE = 5000
 # Takes a secret out of what other apps have quoted from a run.
 ScrubQuotes = Callable[[StoredRun, Scrub], None]
 
@@ -62,7 +64,8 @@ def store_spans(project: Project, batch: live.Batch, screen: runs.ScreenOnArriva
         tally = Tally(_this_hours_import(project))
         for cause, spans in batch.rejected.items():
             tally.reject(PLACE, redact(cause), spans)
-        intake.store(parts, tally)
+        for first in range(0, len(parts), TRACES_AT_ONCE):
+            intake.store(parts[first : first + TRACES_AT_ONCE], tally)
         tally.save(finished=True)
         intake.recount_waited()
 
@@ -101,6 +104,7 @@ class _Intake:
         waiting.put(self.project, self._waiting)
         _keep_packs(self.project, self._packs)
         _keep_skeletons(self.project, self._skeletons, tally)
+        self._waiting, self._packs, self._skeletons = {}, [], []
 
     def recount_waited(self) -> None:
         for batch in Import.objects.filter(pk__in=self._waited) if self._waited else ():
@@ -169,7 +173,7 @@ def _this_hours_import(project: Project) -> Import:
 
 def _new_row(project: Project, pack: live.Pack) -> StoredRun:
     started = datetime.fromtimestamp(pack.start / 1e9, UTC) if pack.start else timezone.now()
-    return StoredRun(project=project, key=pack.trace_id, format=pack.format, occurred_at=started)
+    return StoredRun(project_id=project.pk, key=pack.trace_id, format=pack.format, occurred_at=started)
 
 
 def _describe_again(row: StoredRun) -> None:

@@ -14,7 +14,6 @@ from ingest.formats.traces.live import Pack
 from ingest.models import SharedContent
 from ingest.storage import blobs
 from ingest.storage.bulk import insert_rows
-from workspace.lookups import rows_where
 from workspace.models import Project
 
 # A trace waits until the end of the hour after that of its latest span.
@@ -22,6 +21,8 @@ HOURS = 2
 _MARK = "w"
 # Besides as many as are put, so that expiry keeps up without ever making one request slow.
 _EXPIRED_AT_ONCE = 500
+# Written out: the ORM would first load the rows, and look for others that refer to them.
+_TAKE = "DELETE FROM ingest_sharedcontent WHERE project_id = %s AND digest IN ({}) RETURNING digest, data"
 _EXPIRE = """
     DELETE FROM ingest_sharedcontent WHERE id IN (
         SELECT id FROM ingest_sharedcontent WHERE project_id = %s AND digest >= %s AND digest < %s LIMIT %s
@@ -39,12 +40,13 @@ class Waiting(msgspec.Struct, array_like=True):
 
 def take(project: Project, trace_ids: Collection[str]) -> dict[str, Waiting]:
     """What waits of these traces, which is removed."""
+    if not trace_ids:
+        return {}
     hour = _hour()
     keys = {_key(hour - age, trace_id): trace_id for trace_id in trace_ids for age in range(HOURS)}
-    if not (rows := rows_where(SharedContent, project_id=[project.pk], digest=keys)):
-        return {}
-    SharedContent.objects.filter(pk__in=[row.pk for row in rows]).only("pk").delete()
-    return {keys[row.digest]: blobs.unpack(row.data, Waiting) for row in rows}
+    with connection.cursor() as cursor:
+        cursor.execute(_TAKE.format(", ".join(["%s"] * len(keys))), [project.pk, *keys])
+        return {keys[key]: blobs.unpack(data, Waiting) for key, data in cursor.fetchall()}
 
 
 def put(project: Project, traces: dict[str, Waiting]) -> None:

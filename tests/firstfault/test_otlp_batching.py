@@ -161,6 +161,12 @@ def test_a_trace_with_no_agent_is_skipped_with_its_cause_as_in_a_file(bench):
     assert list(ImportNote.objects.values_list("cause", "count")) == [(NO_AGENT, 1), (NO_AGENT, 2)]
 
 
+def test_a_batch_of_more_traces_than_are_looked_up_at_once(bench, monkeypatch):
+    monkeypatch.setattr("ingest.storage.spans.TRACES_AT_ONCE", 2)
+    post(bench, *(raw | {"traceId": f"{n:032x}"} for n, raw in enumerate([request(9), *order_spans()], start=1)))
+    assert (bench.get("status/")["runs"], counts(bench)) == (4, [4, 0, 1])
+
+
 def later(monkeypatch, hours):
     moment = timezone.now() + timedelta(hours=hours)
     monkeypatch.setattr(timezone, "now", lambda: moment)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.formats.traces.live import Pack, assemble, decode_request
+from ingest.formats.traces.live import Pack, assemble, decode_request, redact_pack
 from ingest.items import BadRecordError
 from ingest.redaction import Policy, apply_policy, redact
 from ingest.trajectory import Run
@@ -30,6 +30,7 @@ from tests.ingest.span_builders import (
     tool,
     vercel,
 )
+from tests.support import calls, system
 
 JUNK = st.sampled_from([None, True, -1, 1e308, 10**30, "", "\ud800", '[{"role":', "[1]", "{}", [], {}, [[]], {"a": 1}])
 
@@ -71,6 +72,24 @@ def test_a_projects_patterns_cannot_break_a_pack():
     run = assemble([stored(cleaned)])
     assert (run.id, [step.kind for step in run.steps]) == (TRACE, ["user", "tool", "message"])
     assert "shipped" not in run.step(2).call.result
+
+
+@pytest.mark.parametrize(
+    "label", ["password: hunter2xyz", "sk-" + "Ab3dE6gH9jK2mN5pQ8sT", 'a\npassword\t= "hunter2xyz"', "a\0", "\ud800"]
+)
+def test_the_short_way_through_a_clean_pack_misses_no_name_id_or_error(label):
+    (call,) = calls(label, {})
+    spans = [
+        span(2, {}, status={"code": 2, "message": label}),
+        span(2, tool(label, {}, "done")),
+        span(2, llm(ASKED, ANSWER, **{"llm.model_name": label})),
+        span(2, llm(ASKED, [call])),
+        span(2, llm(system(label) + ASKED[1:], ANSWER)),
+    ]
+    # Twice, since what was clean is remembered.
+    for raw in spans * 2:
+        (pack,) = decode_request(json.dumps(export(raw)).encode(), is_json=True).packs
+        assert redact_pack(pack)[0] == redact(pack) != pack
 
 
 def test_the_more_redacted_copy_of_a_text_wins():

@@ -22,9 +22,33 @@ _FAMILIES = {
 _NUMBERED = re.compile(rf"({'|'.join(map(re.escape, _FAMILIES))})\.(\d{{1,9}})\.(?:message\.|tool\.)?(.+)", re.DOTALL)
 _MEMBER = re.compile(r"(tool_calls|contents?)\.(\d{1,9})\.?(?:tool_call\.|message_content\.)?(?:function\.)?(.*)")
 _LEGACY_CALL = re.compile(r"function_call[._](name|arguments)(?:_json)?")
+# What a layout holds for each name besides its text, in the memo's unit.
+_SIZE_OF_A_NAME = 150
 
-# A group is the attributes of one message or tool, as field, value, field, value.
-Groups = dict[int, list[str]]
+Texts = tuple[str, ...]
+
+
+class _Group(NamedTuple):
+    """The attributes of one message or tool."""
+
+    fields: Texts
+    # Where their values are among those of the layout's keys.
+    place: slice
+    # For a message that names none.
+    role: str
+
+
+class _Layout(NamedTuple):
+    """What a span's attribute names alone say. An instrumentor writes the same few lists of names again and again."""
+
+    keys: list[str]
+    inputs: list[_Group]
+    outputs: list[_Group]
+    tools: list[_Group]
+    is_whole: bool
+
+
+_layouts: Memo[_Layout] = Memo()
 _messages: Memo[list[Entry]] = Memo()
 _tool_lists: Memo[str | None] = Memo()
 
@@ -38,18 +62,33 @@ class Flattened(NamedTuple):
 
 
 def read(attributes: Json) -> Flattened:
-    groups: dict[str, Groups] = {family: defaultdict(list) for family in ("inputs", "outputs", "tools")}
-    for place, value in zip(map(_place, attributes), attributes.values(), strict=True):
-        if place:
+    if (layout := _layouts.get(names := tuple(attributes))) is None:
+        layout = _layouts.keep(names, _layout(names), sum(map(len, names)) + _SIZE_OF_A_NAME * len(names))
+    values = tuple(map(attributes.__getitem__, layout.keys))
+    if set(map(type, values)) != {str}:
+        values = tuple(map(as_text, values))
+    tools = _tools(layout.tools, values) if layout.tools else None
+    return Flattened(_entries(layout.inputs, values), _entries(layout.outputs, values), tools, layout.is_whole)
+
+
+def _layout(names: Texts) -> _Layout:
+    numbered: dict[str, dict[int, dict[str, str]]] = {family: defaultdict(dict) for family in _FAMILIES.values()}
+    for name in names:
+        if place := _place(name):
             family, index, field = place
-            groups[family][index] += field, value if type(value) is str else as_text(value)
-    inputs = groups["inputs"]
-    return Flattened(
-        _entries(inputs, "user"),
-        _entries(groups["outputs"], "assistant"),
-        _tools(groups["tools"]) if groups["tools"] else None,
-        is_whole=max(inputs, default=-1) == len(inputs) - 1,
-    )
+            numbered[family][index][field] = name
+    keys: list[str] = []
+
+    def groups(family: str) -> list[_Group]:
+        found = []
+        for _, named in sorted(numbered[family].items()):
+            role = "assistant" if family == "outputs" or "tool_calls" in "".join(named) else "user"
+            found.append(_Group(tuple(named), slice(len(keys), len(keys) + len(named)), role))
+            keys.extend(named.values())
+        return found
+
+    is_whole = max(numbered["inputs"], default=-1) == len(numbered["inputs"]) - 1
+    return _Layout(keys, groups("inputs"), groups("outputs"), groups("tools"), is_whole)
 
 
 @lru_cache(maxsize=8192)
@@ -58,28 +97,22 @@ def _place(key: str) -> tuple[str, int, str] | None:
     return (_FAMILIES[match[1]], int(match[2]), match[3]) if match else None
 
 
-def _entries(groups: Groups, default_role: str) -> list[Entry]:
+def _entries(groups: list[_Group], values: Texts) -> list[Entry]:
     entries: list[Entry] = []
-    for index in sorted(groups):
-        key = tuple(groups[index])
-        if "role" not in key:
-            key += "role", "assistant" if "tool_calls" in "".join(key[::2]) else default_role
-        if (found := _messages.get(key)) is None:
-            found = _messages.keep(key, payloads.decoded(_message(key)), sum(map(len, key)))
+    for fields, place, role in groups:
+        if (found := _messages.get(key := (fields, own := values[place], role))) is None:
+            message = _message({"role": role} | dict(zip(fields, own, strict=True)))
+            found = _messages.keep(key, payloads.decoded(message), sum(map(len, own)))
         entries += found
     return entries
 
 
-def _fields(group: tuple[str, ...]) -> Json:
-    return dict(zip(group[::2], group[1::2], strict=True))
-
-
-def _message(group: tuple[str, ...]) -> Json | None:
+def _message(fields: dict[str, str]) -> Json | None:
     """The message in OpenAI's shape; None if it says nothing but that its content is hidden."""
     message: Json = {}
     calls: dict[int, Json] = defaultdict(dict)
     parts: dict[int, Json] = defaultdict(dict)
-    for field, value in _fields(group).items():
+    for field, value in fields.items():
         if value in HIDDEN and "arguments" not in field:
             continue
         if match := _MEMBER.fullmatch(field):
@@ -95,7 +128,7 @@ def _message(group: tuple[str, ...]) -> Json | None:
     message["tool_calls"] = [calls[index] for index in sorted(calls)] or parsed(message.get("tool_calls"))
     if "tool_call_id" in message and message.get("role") == "user":
         message["role"] = "tool"
-    is_hidden = any(value in HIDDEN for value in group) and not (calls or message.get("content"))
+    is_hidden = not (calls or message.get("content")) and any(value in HIDDEN for value in fields.values())
     return None if is_hidden else message
 
 
@@ -107,9 +140,10 @@ def _part(fields: Json) -> Any:
     return {"type": "text", "text": fields.get("text")}
 
 
-def _tools(groups: Groups) -> str | None:
-    key = tuple([tuple(groups[index]) for index in sorted(groups)])
+def _tools(groups: list[_Group], values: Texts) -> str | None:
+    key = tuple([(fields, values[place]) for fields, place, _ in groups])
     if (found := _tool_lists.get(key)) is None:
-        listed = [fields.get("json_schema", fields) for fields in map(_fields, key)]
-        found = _tool_lists.keep(key, payloads.tool_list(listed), sum(len(value) for group in key for value in group))
+        tools = [dict(zip(fields, own, strict=True)) for fields, own in key]
+        listed = [tool.get("json_schema", tool) for tool in tools]
+        found = _tool_lists.keep(key, payloads.tool_list(listed), sum(len(value) for _, own in key for value in own))
     return found
