@@ -90,6 +90,7 @@ MIDDLEWARE = [
     "firstfault.middleware.UnavailableDatabase",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "firstfault.locale.middleware.PageLanguage",
+    "workspace.api.middleware.ApiErrorsInJson",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

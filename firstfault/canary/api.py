@@ -33,7 +33,10 @@ class ChangeSerializer(serializers.ModelSerializer[DecisionChange]):
 
 class WebhookSerializer(serializers.Serializer[Any]):
     url = serializers.CharField(help_text="Empty when none is set.")
-    secret = serializers.CharField(read_only=True, required=False, help_text="Given only when the address is set.")
+
+
+class NewWebhookSerializer(WebhookSerializer):
+    secret = serializers.CharField(help_text="Shown only this once.")
 
 
 class WatchApi(ProjectApi):
@@ -103,8 +106,10 @@ class ProjectWebhook(ProjectApi):
         webhook = webhooks.webhook_of(self.project)
         return Response({"url": webhook.url if webhook else ""})
 
+    @extend_schema(responses=NewWebhookSerializer)
     def put(self, request: Request) -> Response:
-        return Response(WebhookSerializer(webhooks.set_webhook(self.project, self.user, self.valid_data()["url"])).data)
+        webhook = webhooks.set_webhook(self.project, self.user, self.valid_data()["url"])
+        return Response(NewWebhookSerializer(webhook).data)
 
     def delete(self, request: Request) -> Response:
         webhooks.remove_webhook(self.project, self.user)

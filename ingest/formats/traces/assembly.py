@@ -10,6 +10,7 @@ from ingest.formats.traces.threads import Exchange, Thread, Threads
 from ingest.formats.traces.tree import Node, arrange
 from ingest.formats.traces.unpacking import Contents
 from ingest.messages.model import Message
+from ingest.plausibility import forget_impossible
 from ingest.trajectory import MAIN_THREAD, Run
 
 
@@ -39,6 +40,7 @@ def assemble(packs: Iterable[Pack]) -> Run:
     if calls and frames and (answer := _unheard_answer(exchanges, frames[-1], contents)):
         writer.add_answer(answer)
     run_facts.describe(run, nodes, contents)
+    forget_impossible(run)
     return run
 
 

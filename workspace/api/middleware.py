@@ -1,0 +1,21 @@
+"""JSON for the API's answers that no API view gives."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+# By the status of Django's page. A client would follow the redirect with a GET, and take its POST for done.
+IN_JSON = {
+    301: (404, "The API's addresses end in a slash."),
+    400: (400, "The request is malformed or too large, or its host is not in FIRSTFAULT_ALLOWED_HOSTS."),
+    404: (404, "The API has no such address. /api/schema/ lists them."),
+    500: (500, "Something went wrong. The server's log has the cause."),
+}
+
+
+class ApiErrorsInJson(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_page = response.get("Content-Type", "").startswith("text/html")
+        if not (is_page and request.path.startswith("/api/") and response.status_code in IN_JSON):
+            return response
+        status, detail = IN_JSON[response.status_code]
+        return JsonResponse({"detail": detail}, status=status)
