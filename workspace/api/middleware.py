@@ -1,6 +1,8 @@
 """JSON for the API's answers that no API view gives."""
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+import json
+
+from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 # By the status of Django's page. A client would follow the redirect with a GET, and take its POST for done.
@@ -17,5 +19,9 @@ class ApiErrorsInJson(MiddlewareMixin):
         is_page = response.get("Content-Type", "").startswith("text/html")
         if not (is_page and request.path.startswith("/api/") and response.status_code in IN_JSON):
             return response
-        status, detail = IN_JSON[response.status_code]
-        return JsonResponse({"detail": detail}, status=status)
+        # Changed in place, since Django would log a new response as a second failure.
+        response.status_code, detail = IN_JSON[response.status_code]
+        response.content = json.dumps({"detail": detail})
+        response["Content-Type"], response["Content-Length"] = "application/json", len(response.content)
+        del response["Location"]
+        return response
