@@ -15,7 +15,7 @@ _START = rf"(?:(?<![A-Za-z\d_])(?<!\d[.-])(?<![A-Za-z\d]{{2}}-)|{_AFTER_ESCAPE})
 _END = r"(?![A-Za-z\d_]|[.-]\d|-[A-Za-z])"
 _DOT = r"(?:\\{0,4}\.|\[\.\])"
 # Between groups of digits, as people write them and as matchers allow for them.
-GAP = r"(?:(?:\\{0,4}[ .-]|\\{1,4}s|\[[ .\\s-]{1,5}\])[?*]?)"
+GAP = r"(?:(?:\\{0,4}[ .-]|\\{1,4}s|\[[ .\\s-]{1,5}\])[?*+]?)"
 _OPEN, _CLOSE, _PLUS = r"\\{0,4}[(（]", r"\\{0,4}[)）]", r"\\{0,4}\+"
 
 _EMAIL = (

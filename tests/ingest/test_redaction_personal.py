@@ -122,6 +122,13 @@ def test_a_stand_in_is_of_the_same_kind_and_its_matcher_still_matches(kind, valu
     assert stand_ins.replaced == [(kind, value, case["text"], 3)]
 
 
+def test_a_pattern_that_allows_any_spacing_gets_the_same_stand_in():
+    card = "4539 1488 0343 6467"
+    case = StandIns().replace({"text": card, "regex": card.replace(" ", r"\s+")})
+    assert case["text"] != card
+    assert re.fullmatch(case["regex"], case["text"])
+
+
 def test_one_value_has_one_stand_in_however_it_is_written():
     stand_ins = StandIns()
     spellings = ["call 4155552671", {"phone": 4155552671}, '{"n": 4155552671}', "+1 (415) 555-2671", r"415-?555-?2671"]
