@@ -7,7 +7,7 @@ from attribution.models import Attribution
 from attribution.pools.forgetting import forget
 from attribution.review.erasing import forget_advice_and_readings
 from ingest.models import StoredRun
-from ingest.storage import erasing
+from ingest.storage import erasing, waiting
 from regressions.catalogue import editing
 from workspace import audit
 from workspace.models import Project
@@ -38,6 +38,8 @@ def apply_retention(project: Project) -> int:
     strays = list(erasing.stray_signals(project).values_list("pk", flat=True))
     for start in range(0, len(strays), EXPIRED_AT_ONCE):
         project.signals.filter(pk__in=strays[start : start + EXPIRED_AT_ONCE]).update(text="")
+    while waiting.expire(project):
+        pass
     if expired:
         audit.record(project, None, "retention.apply", f"{expired} runs")
     # Also for an earlier deletion, whose own flush a reader held up.

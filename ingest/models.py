@@ -148,6 +148,23 @@ class SpanPack(RunContent):
         return self.digest
 
 
+class WaitingTrace(models.Model):
+    """Live spans that become a run only if an agent's spans follow."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="waiting_traces", db_index=False)
+    key = models.CharField(max_length=LABEL_LENGTH)
+    until = models.DateTimeField()
+    # An `ingest.storage.waiting.Waiting`.
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="trace_waits_once")]
+        indexes = [models.Index(fields=["project", "until"], name="waiting_until")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class LogLine(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     run = models.ForeignKey(StoredRun, models.CASCADE, related_name="%(class)ss", db_index=False)

@@ -16,7 +16,7 @@ from django.utils.translation import gettext
 
 from workspace import audit
 from workspace.errors import RefusalError, SpentLinkError
-from workspace.lookups import rows_where
+from workspace.lookups import rows_where, select
 from workspace.models import ApiToken, OneTimeLink, Project, SignInLink
 from workspace.permissions import ROLE_PERMISSIONS, Role
 from workspace.projects import permissions_in
@@ -28,12 +28,10 @@ LINK_LIFETIME = timedelta(hours=24)
 Link = TypeVar("Link", bound=OneTimeLink)
 # Written out, since every request makes it: see `workspace.lookups`.
 LIVE_TOKEN = """
-    SELECT token.*, holder.is_superuser, membership.role
-    FROM workspace_apitoken token
-    JOIN auth_user holder ON holder.id = token.user_id
+    JOIN auth_user holder ON holder.id = workspace_apitoken.user_id
     LEFT JOIN workspace_membership membership
-        ON membership.user_id = token.user_id AND membership.project_id = token.project_id
-    WHERE token.digest = %s AND token.revoked_at IS NULL AND holder.is_active
+        ON membership.user_id = holder.id AND membership.project_id = workspace_apitoken.project_id
+    WHERE digest = %s AND revoked_at IS NULL AND holder.is_active
 """
 
 
@@ -52,7 +50,8 @@ def create_token(project: Project, user: User, name: str, scopes: Iterable[str])
 
 def find_token(secret: str) -> ApiToken | None:
     """With only the scopes that its holder's role allows now."""
-    token: Any = next(iter(ApiToken.objects.raw(LIVE_TOKEN, [_digest(secret)])), None)
+    found = select(ApiToken, LIVE_TOKEN, [_digest(secret)], is_superuser="holder.is_superuser", role="membership.role")
+    token: Any = next(iter(found), None)
     if token is None:
         return None
     (token.project,) = rows_where(Project, id=[token.project_id])

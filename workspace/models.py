@@ -33,7 +33,9 @@ class Project(models.Model):
         with transaction.atomic():
             # SQLite has no row locks, and needs none: its transactions already take turns.
             if connection.features.has_select_for_update:
-                list(Project.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk").order_by())
+                # Written out, since every request makes it: see `workspace.lookups`.
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT 1 FROM workspace_project WHERE id = %s FOR NO KEY UPDATE", [self.pk])
             yield
 
 

@@ -48,7 +48,12 @@ def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
     assignments = ", ".join(f"{_column(field)} = %s" for field in fields)
     with connections["default"].cursor() as cursor:
         statement = f'UPDATE "{meta.db_table}" SET {assignments} WHERE {_column(meta.pk)} = %s'
-        cursor.executemany(statement, _values(rows, [*fields, meta.pk]))
+        table = _values(rows, [*fields, meta.pk])
+        if len(table) == 1:
+            # psycopg opens a pipeline for `executemany`, which costs more than one statement does.
+            cursor.execute(statement, table[0])
+        else:
+            cursor.executemany(statement, table)
 
 
 def _column(field: "models.Field[Any, Any]") -> str:

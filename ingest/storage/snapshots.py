@@ -69,7 +69,7 @@ def rewrite(row: StoredRun, scrub: Scrub) -> bool:
                 table.filter(pk=pk).update(**_columns(frozen, blobs.share(row.project, [frozen.prompts])))
                 replaced_shared_ids.add(shared_id)
     if replaced_shared_ids:
-        SharedContent.objects.filter(pk__in=replaced_shared_ids, snapshots=None, spanpacks=None).delete()
+        SharedContent.delete_unused(replaced_shared_ids)
     return bool(replaced_shared_ids)
 
 

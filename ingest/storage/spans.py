@@ -27,11 +27,12 @@ from ingest.storage.snapshots import Scrub
 from ingest.storage.tally import Place, Tally
 from ingest.storage.waiting import Waiting
 from ingest.trajectory import Run
+from workspace.lookups import select
 from workspace.models import Project
 
 PLACE = Place("/v1/traces")
 # Written out, since every request makes it: see `workspace.lookups`.
-LATEST_IMPORT = "SELECT * FROM ingest_import WHERE project_id = %s AND channel = %s ORDER BY id DESC LIMIT 1"
+LATEST_IMPORT = "WHERE project_id = %s AND channel = %s ORDER BY id DESC LIMIT 1"
 # A look-up names each trace, and a statement takes only so many parameters.
 TRACES_AT_ONCE = 5000
 # Takes a secret out of what other apps have quoted from a run.
@@ -165,7 +166,7 @@ class _Intake:
 
 def _this_hours_import(project: Project) -> Import:
     hour = timezone.now().replace(minute=0, second=0, microsecond=0)
-    for latest in Import.objects.raw(LATEST_IMPORT, [project.pk, Import.Channel.OTLP.value]):
+    for latest in select(Import, LATEST_IMPORT, [project.pk, Import.Channel.OTLP.value]):
         if latest.started_at >= hour:
             return latest
     return Import.objects.create(project=project, channel=Import.Channel.OTLP, name="Live spans")

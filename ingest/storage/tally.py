@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from django.db.models import F
+from django.db import connections
 from django.utils import timezone
 
 from ingest.models import Import, ImportNote
@@ -13,6 +13,11 @@ Fate = Literal["stored", "updated", "duplicate", "skipped", "rejected"]
 FATES: tuple[Fate, ...] = ("stored", "updated", "duplicate", "skipped", "rejected")
 LISTED_NOTES = 1000
 UNLISTED = "further records, not listed one by one"
+# Written out, since every batch of live spans makes it: see `workspace.lookups`.
+ADD_COUNTS = f"""
+    UPDATE ingest_import SET {", ".join(f"{fate} = {fate} + %s" for fate in FATES)}, updated_at = %s, finished = %s
+    WHERE id = %s
+"""
 
 
 class Place(NamedTuple):
@@ -50,8 +55,10 @@ class Tally:
         self._note(ImportNote.Kind.RENAMED, place, f"a different run already has the id {old}; this one is {new}", 1)
 
     def save(self, *, finished: bool = False) -> None:
-        added = {fate: F(fate) + records for fate, records in self._counts.items()}
-        Import.objects.filter(pk=self.batch.pk).update(updated_at=timezone.now(), finished=finished, **added)
+        connection = connections["default"]
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        with connection.cursor() as cursor:
+            cursor.execute(ADD_COUNTS, [*(self._counts[fate] for fate in FATES), now, finished, self.batch.pk])
         for fate, records in self._counts.items():
             setattr(self.batch, fate, getattr(self.batch, fate) + records)
         self.batch.finished = finished

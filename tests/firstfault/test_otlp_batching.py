@@ -10,12 +10,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from ingest.models import ImportNote, SharedContent
+from ingest.models import ImportNote, WaitingTrace
 from ingest.trajectory import MAIN_THREAD
 from tests.ingest.span_builders import TRACE, export, llm, order_spans, protobuf, root, span, tool
 from tests.processes import http
 from tests.support import calls, says, system, user
-from tests.workbench import Workbench, screen_due_runs
+from tests.workbench import Workbench, run_nights, screen_due_runs
 
 PROTOBUF = "application/x-protobuf"
 NO_AGENT = "a trace with no agent, model or tool span"
@@ -190,12 +190,20 @@ def test_spans_that_came_before_the_agents_join_its_run(bench, monkeypatch, hour
 
 def test_spans_that_waited_in_vain_are_dropped_and_stay_counted(bench, monkeypatch):
     post(bench, *(raw | {"traceId": "2" * 32} for raw in order_spans()))
-    prompts = SharedContent.objects.count()
     post(bench, request(8))
     later(monkeypatch, 2)
 
     post(bench, request(1) | {"traceId": "1" * 32})
 
-    assert SharedContent.objects.count() == prompts + 1
+    assert [trace.key for trace in WaitingTrace.objects.all()] == ["1" * 32]
     post(bench, *order_spans())
     assert counts(bench) == [8, 0, 2]
+
+
+def test_the_night_drops_spans_that_waited_in_vain(bench, monkeypatch):
+    post(bench, request(1))
+    run_nights()
+    assert WaitingTrace.objects.exists()
+    later(monkeypatch, 2)
+    run_nights()
+    assert not WaitingTrace.objects.exists()

@@ -18,6 +18,7 @@ OBJECTS_PER_COLLECTION = 50_000
 # Waitress reads 8 kB at a time by default, and spools a body to disk from 512 kB.
 READ_BYTES = 2**20
 BODY_IN_MEMORY_BYTES = 16 * 2**20
+USUAL_BODY_BYTES = 8 * 2**20
 # The server speaks no TLS, so an https address means that one proxy stands in front of it.
 BEHIND_A_PROXY: dict[str, Any] = {
     "url_scheme": "https",
@@ -67,6 +68,8 @@ def serve(
     # A batch of spans makes many short-lived objects. At the default, they set off sweeps of everything loaded.
     gc.freeze()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
+    # glibc keeps freed memory up to twice the largest block it has freed. Until then, each body is paged in afresh.
+    bytes(USUAL_BODY_BYTES)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server.run()
 
