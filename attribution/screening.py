@@ -11,7 +11,7 @@ from attribution.suspicion import suspicion
 from ingest.trajectory import Run
 
 # Raise it when the actions, the locator or the suspicion change: stored runs are then screened again.
-VERSION = 1
+VERSION = 2
 
 
 class Screening(msgspec.Struct, kw_only=True):
