@@ -73,7 +73,7 @@ def test_an_outage_is_an_error_in_pytest_too(tmp_path, agent, said):
 
 
 def test_the_ci_jobs_run_the_suite_and_then_the_gate(tmp_path):
-    exported(tmp_path / "suite", [make_case(critical=True)])
+    exported(tmp_path / "suite", [make_case()])
     for home in (tmp_path / "firstfault", tmp_path / ".firstfault"):
         (home / "bin").mkdir(parents=True)
         (home / "bin" / "firstfault").symlink_to(FIRSTFAULT)
@@ -88,6 +88,11 @@ def test_the_ci_jobs_run_the_suite_and_then_the_gate(tmp_path):
 
     jobs = (github["steps"][3]["run"], github["env"]), (gitlab["script"][0], gitlab["variables"])
     assert [job(*each, always(CLAIMS)) for each in jobs] == [(1, False)] * 2
+    # The gate alone would let a new case fail.
+    (tmp_path / "suite" / "baseline.jsonl").write_text('{"id": "other", "verdict": "pass"}')
+    assert [job(*each, always(CLAIMS)) for each in jobs] == [(1, True)] * 2
+    (tmp_path / "suite" / "baseline.jsonl").write_text('{"id": "case", "verdict": "pass", "cost_usd": 0.01}')
+    assert [job(*each, always(ASKS)) for each in jobs] == [(1, True)] * 2
     (tmp_path / "suite" / "baseline.jsonl").write_text('{"id": "case", "verdict": "pass"}')
     assert [job(*each, always(CLAIMS)) for each in jobs] == [(1, True)] * 2
     assert [job(*each, always(ASKS)) for each in jobs] == [(0, True)] * 2
