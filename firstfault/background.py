@@ -11,6 +11,7 @@ from django.db import close_old_connections, connection
 from attribution.clusters import nightly
 from attribution.pools.due import screen_due
 from attribution.review.advising import advise_due
+from attribution.rules import notice_new_rules
 from firstfault.canary.evaluating import watch_due
 from firstfault.deleting import apply_retention
 from firstfault.overview.counting import count_due
@@ -35,6 +36,12 @@ def _screen(project: Project) -> bool:
     return not screen_due(project, TURN_SECONDS, lambda _: time.sleep(pause)).is_done
 
 
+def _notice_rules(project: Project) -> bool:
+    """The next screening then makes every run due, and the other processes follow."""
+    notice_new_rules()
+    return False
+
+
 def _night(project: Project) -> bool:
     if nightly.is_due(project):
         run_night(project)
@@ -50,6 +57,7 @@ JOBS = {
     "screen": Job(_screen, 0.5),
     "count": Job(partial(count_due, seconds=TURN_SECONDS), 2),
     "watch": Job(partial(watch_due, seconds=TURN_SECONDS), 5),
+    "rules": Job(_notice_rules, 5),
     "advise": Job(partial(advise_due, seconds=TURN_SECONDS), 10),
     "nightly": Job(_night, 60),
 }

@@ -141,6 +141,7 @@ def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path
     ]
     assert found == [("refund-1", 2)]
 
+    wait_for(lambda: b"refund-1" in ask(f"{server.url}/api/candidates/?rule=any-refund")[1], "the worker to notice")
     # The server started without the rule, and must not screen its findings away again.
     wait_for(lambda: installation.json("status")[0]["pending"] == 0, "screening with the new rule")
     assert b"any-refund" in ask(f"{server.url}/api/runs/refund-1/")[1]
