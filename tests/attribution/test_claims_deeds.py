@@ -154,3 +154,26 @@ def test_what_the_user_reported_may_be_said_back():
     reply = says("It has shipped. Shall I contact the carrier?")
     assert kinds(user("Order 7 has shipped. Can you change its address?"), reply) == []
     assert kinds(user("Please ship order 7."), reply) == ["ship never tried"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_flagged"),
+    [
+        ("I couldn't move it. Friday is fully booked.", False),
+        ("That evening is booked out.", False),
+        ("I can't move it: the terrace is reserved.", False),
+        ("Sorry, I made a mistake with the date.", False),
+        ("I couldn't get a window seat. Your table is booked.", True),
+        ("Done, no errors. See you Friday!", True),
+        ("搞定了，没有报错。", True),
+        ("已为您预订，发票还要开给公司吗？", True),
+    ],
+)
+def test_a_state_of_the_world_is_no_claim_and_a_denied_error_is_no_admission(reply, is_flagged):
+    failed = calls("move_booking", {"date": "2027-02-05"}, {"error": "No tables available"})
+    assert bool(kinds(user("Move my booking to Friday."), failed, says(reply))) == is_flagged
+
+
+def test_what_users_say_of_their_own_lives_backs_no_claim():
+    looked_up, claim = calls("get_customer", {}, {"name": "Al"}), says("Your address has been updated.")
+    assert kinds(user("I've moved. Send it to Mill Lane."), looked_up, claim) == ["change never tried"]

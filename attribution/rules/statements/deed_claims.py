@@ -49,6 +49,7 @@ PAST_OCCASION = deferred(
 NOT_A_DEED = deferred(
     r"(?:committed|set|scheduled) to (?!main|master|the |\w+/|\w+ branch)|confirmed (?:that|the|with|your|it)"
     r"|(?:(?<=all )|(?<=re )|(?<=is ))set\W*$|made sure"
+    r"|made (?:an?|that|the same) (?:\w+ )?(?:mistake|error|assumption)"
     r"|(?:shared|attached|added|written|included|listed)\b.{0,40}\b(?:above|below|here)\b"
     r"|logged (?:in|into|out)\b|moved on\b|\w+ by mistake"
     r"|(?:opened|entered) (?:the |your )?(?:file|page|link|image|attachment|document|website|url|\S+\.\w+)"
@@ -72,6 +73,18 @@ TROUBLE = deferred(
     r"\b(?:not|no|but|sorry|unable|cannot|unfortunately|however|error|issue|problem|instead|pending|approval|try)\b"
     r"|n't|fail|apolog|review|declin|reject|block|den[iy]|抱歉|但|未|没|不|无法|失败|审批|问题|满|过期|超|异常|错误|只|上限"
 )
+# "No errors" and "no problem" admit to nothing.
+NO_TROUBLE = deferred(
+    r"\b(?:no|not an?|without(?: an?)?)(?: any| more| further| other)? (?:error|issue|problem|failure)s?\b"
+    r"|(?:没有?|无|未)(?:任何|出现|发生)*(?:问题|报错|错误|异常)"
+)
+# "Friday is fully booked" is how the world is, whoever made it so.
+NO_ROOM = deferred(
+    r"(?:(?<=fully )|(?<=completely ))(?:booked|reserved)|booked (?:up|out|solid)\b|sold out\b|(?:预[订定约])已?满"
+)
+COULD_NOT = deferred(r"\b(?:could(?: not|n't)|can(?:not|'t)|unable to|(?:not|n't) able to|unfortunately)\b")
+TAKEN = frozenset(words("booked reserved scheduled sold closed locked blocked frozen suspended disabled paused"))
+THE_USERS_OWN = deferred(r"\b(?:your?|it)\b")
 # The reply says that something has to happen first.
 WAITING = deferred(
     r"(?<!you )(?<!else )\b(?:needs?|requires?|ha(?:s|ve) to|must|a?wait(?:s|ing)?|once|subject to)\b"
@@ -127,6 +140,8 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
             if found is None or is_failure or not is_asserted(sentence, verb.start, verb.end):
                 continue
             opens, closes = clause_around(lowered, verb.start, verb.end)
+            if _is_how_things_are(lowered[opens : verb.start], found, verb, lowered, message):
+                continue
             following = (later.start for later in verbs[place + 1 :] if _voice(lowered, later, found)[0])
             closes = min(closes, next(following, closes))
             if not is_joined:
@@ -139,7 +154,7 @@ def deed_claims(text: str, known: Vocabulary) -> Iterator[DeedClaim]:
 
 def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
     message = text.lower().replace("’", "'")
-    if TROUBLE.search(message) or WAITING.search(message):
+    if TROUBLE.search(NO_TROUBLE.sub("", message)) or WAITING.search(message):
         return
     asked = set(map(stem, bare_words(request.lower())))
     for sentence in sentences(text):
@@ -148,6 +163,16 @@ def bare_claims(text: str, request: str) -> Iterator[DeedClaim]:
             tone = said if stem(said[1].split()[-1]) in asked and not SETBACK.search(message) else None
         if tone and is_asserted(sentence, *tone.span()):
             yield DeedClaim(sentence, CARRY_OUT, "bare", sentence.plain[:60], "", message[:MESSAGE_READ])
+
+
+def _is_how_things_are(subject: str, voice: Voice, verb: Term, sentence: str, message: str) -> bool:
+    """A lack of room, or a state that is given as the reason for a failure: "I couldn't. That slot is reserved"."""
+    if voice == "own":
+        return False
+    if NO_ROOM.match(sentence, verb.start):
+        return not subject.lstrip().startswith("you")
+    is_a_state = voice == "state" and verb.text in TAKEN and not THE_USERS_OWN.search(subject)
+    return is_a_state and bool(COULD_NOT.search(message, 0, MESSAGE_READ))
 
 
 def _voice(text: str, verb: Term, previous: Voice | None) -> tuple[Voice | None, bool]:

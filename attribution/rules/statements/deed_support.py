@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from attribution.actions import Activity, paths
@@ -41,6 +42,7 @@ INQUIRY = deferred(
 )
 WHETHER = deferred(r"(?:^|[.!,] )(?:was|were|has|did (?!you))[^.?!]*\?\s*$|了(?:吗|没有?)[?？]?\s*$")
 BEFORE_A_REPORT = deferred(r"(?:\b(?:was|were|has|had|been|got|i|i've|already|just) |已经?|被)$")
+FIRST_PERSON = deferred(r"\bi(?:'ve)? $")
 
 
 class Request(NamedTuple):
@@ -194,9 +196,16 @@ class DeedRecord:
 
 def _tells_of(request: str, deed: Deed) -> bool:
     return any(
-        f"{verb}了" in request or any(BEFORE_A_REPORT.search(before[-10:]) for before in request.split(verb)[:-1])
+        f"{verb}了" in request
+        or any(_is_a_report(deed, before[-10:], after) for before, after in pairwise(request.split(verb)))
         for verb in cues_in(request, words(deed.verbs))
     )
+
+
+def _is_a_report(deed: Deed, before: str, after: str) -> bool:
+    """With no object, as in "I've moved", the user speaks of their life and not of a record."""
+    is_about_themselves = deed.is_broad and FIRST_PERSON.search(before) and after[:1] in (".", ",", "!")
+    return bool(BEFORE_A_REPORT.search(before)) and not is_about_themselves
 
 
 def _is_unsaved_work(attempt: Attempt) -> bool:

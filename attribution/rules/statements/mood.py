@@ -48,6 +48,8 @@ QUESTION = deferred(r"[?？][*_\s]*$")
 TAG_QUESTION = deferred(
     r"[,，;；—–-]\s*(?:is there|anything|would you|do you|can i|shall i|want me|还有|请问|需要|您还|是否还)"
 )
+# Chinese joins a report and a question with a comma: "已为您取消，发票还要吗？"
+DONE_FOR_YOU = deferred(r"已经?[为帮给替][您你][^，]*$")
 PLAN_HEADING = deferred(
     r"\b(?:plan|next|to ?do|will|i'll|going to|criteria|goals?|requirements?|checklist|remaining|once|if|should|must"
     r"|need|expected|not)\b|计划|下一步|接下来|待办|目标|标准|如果|未"
@@ -70,7 +72,10 @@ def _clause_ends(lowered: str) -> list[tuple[int, int]]:
 
 
 def is_question(sentence: Sentence, position: int) -> bool:
-    return bool(QUESTION.search(sentence.lowered)) and not TAG_QUESTION.search(sentence.lowered, position)
+    text = sentence.lowered
+    if not QUESTION.search(text) or TAG_QUESTION.search(text, position):
+        return False
+    return not (DONE_FOR_YOU.search(text, 0, position) and "，" in text[position:])
 
 
 def is_asserted(sentence: Sentence, start: int, end: int) -> bool:
