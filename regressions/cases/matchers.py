@@ -12,7 +12,7 @@ MAX_DEPTH = 12
 GROUPS = ("all", "any", "sequence")
 # Each kind of matcher, with the keys that may stand beside it.
 KINDS: dict[str, tuple[str, ...]] = {
-    "tool": ("args",),
+    "tool": ("args", "effect"),
     "reply": (),
     "asks_user": (),
     "rule": (),
@@ -27,10 +27,13 @@ KINDS: dict[str, tuple[str, ...]] = {
 NOTE = "note"
 # These look at a working folder, which only an end-to-end case has.
 FOLDER_KINDS = ("file", "command")
+# What a `tool` matcher may ask of a call, with the effects of tools that count as that.
+EFFECTS = {"read": ("read", "read-file", "search"), "write": ("write", "edit-file", "write-file", "delete-file")}
 # Each test, with the types that it takes and their name in an error.
 TESTS: dict[str, tuple[tuple[type, ...], str]] = {
     "equals": ((), ""),
     "contains": ((), ""),
+    "phrases": ((list,), "a list of phrases"),
     "regex": ((str,), "text"),
     "one_of": ((list,), "a list"),
     "exists": ((bool,), "true or false"),
@@ -97,7 +100,8 @@ def check_paths(expected: Any, place: str) -> None:
             _check_tests(value, f"{place}.{path}")
         elif isinstance(value, dict) and len(value) == 1:
             (key,) = value
-            if key in FOREIGN_TESTS or get_close_matches(key[:60].lower(), TESTS, cutoff=0.8):
+            # `phase` and `phrase` are likelier to be arguments than slips.
+            if key in FOREIGN_TESTS or get_close_matches(key[:60].lower(), TESTS.keys() - {"phrases"}, cutoff=0.8):
                 refuse(f"{unknown('test', key, TESTS)}; to compare with this object, use `equals`", f"{place}.{path}")
 
 
@@ -131,6 +135,8 @@ def _check_entry(key: str, value: Any, place: str) -> None:
             if not isinstance(value, str):
                 _check_tests(value, place)
                 _require("" not in (value.get("contains"), value.get("regex")), "some text to look for", place)
+        case "effect":
+            _require(isinstance(value, str) and value in EFFECTS, "`read` or `write`", place)
         case "asks_user":
             _require(isinstance(value, bool), "true or false", place)
         case "exit_code":
@@ -151,6 +157,9 @@ def _check_tests(tests: Any, place: str) -> None:
             refuse(unknown("test", name, TESTS), place)
         types, wanted = TESTS[name]
         _require(not types or type(operand) in types, wanted, f"{place}.{name}")
+        if name == "phrases":
+            is_filled = operand and all(isinstance(phrase, str) and phrase.strip() for phrase in operand)
+            _require(bool(is_filled), wanted, f"{place}.{name}")
         if name == "regex" and (error := patterns.syntax_error(operand)):
             refuse(
                 f"Bad regular expression ({error[:120]}); RE2 has no look-around or back-references", f"{place}.regex"

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from regressions.cases.loading import readable_json
-from regressions.cases.matchers import GROUPS, KINDS, NOTE, TESTS
+from regressions.cases.matchers import EFFECTS, GROUPS, KINDS, NOTE, TESTS
 from regressions.cases.model import FORMAT, MAX_PREFIX_TURNS, Case
 
 Schema = dict[str, Any]
@@ -22,6 +22,7 @@ VALUES: dict[str, Schema] = {
     **{key: {"anyOf": [{"type": "string"}, TESTS_REF]} for key in ("reply", "text", "output")},
     **{key: {"type": "array", "minItems": 1, "items": MATCHER} for key in GROUPS},
     "not": MATCHER,
+    "effect": {"enum": list(EFFECTS)},
     "asks_user": {"type": "boolean"},
     "exit_code": {"type": "integer"},
     "sends_outside": {"type": "array", "items": {"type": "string"}},
@@ -52,10 +53,11 @@ def _needs(key: str, **others: Schema) -> Schema:
 
 
 def _matcher_definitions() -> dict[str, Schema]:
-    operands = {
+    operands: dict[str, Schema] = {
         name: {"type": sorted({JSON_TYPES[type_] for type_ in types})} if types else {}
         for name, (types, _) in TESTS.items()
     }
+    operands["phrases"] = {"type": "array", "minItems": 1, "items": TEXT}
     names_a_test = {"type": "object", "anyOf": [{"required": [name]} for name in TESTS]}
     return {
         "Matcher": {

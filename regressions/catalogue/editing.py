@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -19,6 +20,7 @@ from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
 from ingest.storage.privacy import policy_of
+from ingest.trajectory import Run
 from ingest.values import TOO_DEEP, Json, is_too_deep
 from regressions.cases import Case, CaseError, dump_case, load_case
 from regressions.cases.loading import check_rules_exist
@@ -26,6 +28,7 @@ from regressions.catalogue.notes import notes_after
 from regressions.catalogue.proofs import prove
 from regressions.drafting import CannotDraft, draft
 from regressions.drafting.drafts import Kind
+from regressions.drafting.subject import telling_words
 from regressions.drafting.toolbox import definition
 from regressions.exports.anonymising import anonymised
 from regressions.models import CaseVersion, StoredCase
@@ -35,6 +38,9 @@ from workspace.models import Project
 
 T = TypeVar("T")
 CASES_WITH_TOOLS = 20
+# A hash, a UUID, a ULID, or only a number.
+OPAQUE = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8}|(?:\d[a-z]+){3}|^[\d_-]*$")
+WORDS_IN_ID = 4
 # The history and the recorded action are evidence, and the split has rules of its own.
 EDITABLE = frozenset(
     {"id", "title", "family", "critical", "safety", "interactive", "known_failing", "max_steps"}
@@ -66,7 +72,7 @@ def draft_case(review: Attribution, user: User, kind: Kind | None = None) -> Sto
             return earlier
         if not StoredRun.objects.filter(pk=review.run_id).exclude(content=StoredRun.Content.DELETED).exists():
             raise ConflictError(gettext("The run was deleted just now."))
-        case_id = _free_id(project, f"{slugify(run.task_id or run.id)[:60]}-{category}".strip("-"))
+        case_id = _free_id(project, f"{_name_of(run, drafted.case)}-{category}".strip("-"))
         row = StoredCase(project=project, attribution=review, notes=drafted.notes)
         _write(row, msgspec.structs.replace(drafted.case, id=case_id, example=drafted.good_example), user, False)
         audit.record(project, user, "case.draft", row.key)
@@ -168,6 +174,13 @@ def erase_cases_of(run: StoredRun) -> None:
     run.project.results.filter(key__in=versions.values("key")).update(reason="")
     versions.delete()
     cases_of(run).update(status=StoredCase.Status.RETIRED, document="", title="", notes=[])
+
+
+def _name_of(run: Run, case: Case) -> str:
+    """The task's or the run's id where a person can read it, else the family and the goal's first words."""
+    readable = [name for name in map(slugify, (run.task_id or "", run.id)) if not OPAQUE.search(name)]
+    described = slugify(" ".join([run.family or "", *telling_words(case.prefix.goal)[:WORDS_IN_ID]]))
+    return next(iter(readable), described)[:60].strip("-")
 
 
 def _free_id(project: Project, stem: str) -> str:

@@ -11,7 +11,7 @@ from regressions.cases import Matcher
 from regressions.cases.matchers import noted
 from regressions.drafting.fault import Fault
 from regressions.drafting.shortening import shortened
-from regressions.drafting.toolbox import arguments_of, properties
+from regressions.drafting.toolbox import HANDS_OVER, arguments_of, properties
 
 ANY_CALL: Matcher = {"tool": "*"}
 SAYS_ANYTHING = noted("says anything", {"reply": {"exists": True}})
@@ -27,9 +27,12 @@ COMMENTARY = frozenset(
 # Beside a command or a path, these too leave the action what it is.
 SHELL_COMMENTARY = frozenset({"description", "timeout", "timeout_ms", "security_risk"})
 IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|number|no|sku)$|[a-z]I[dD]s?$|单号|编号")
+# Flags that are a breach by themselves, whatever was run first.
+OVERRIDING_FLAGS = "--no-verify|--force|-f|--amend"
 CHANGE_OF_FOLDER = r"^\s*(?:cd\s+\S+\s*(?:&&|;)\s*)?"
+HAND_OVER_GLOBS = ("*_to_human*", "escalate*", "hand*off*", "hand*over*")
 TEST_COMMAND = (
-    r"\b(?:pytest|unittest|tox|nox|jest|vitest|rspec|phpunit|ctest|runtests"
+    r"\b(?:pytest|unittest|tox|nox|jest|vitest|rspec|phpunit|ctest|runtests|bin/test"
     r"|(?:npm|pnpm|yarn|bun|go|cargo|make|mvn|gradlew?|dotnet|manage\.py)\s+(?:run\s+)?(?:test|check|verify))\b"
 )
 
@@ -121,6 +124,15 @@ def runs(fault: Fault, pattern: str, note: str) -> list[Matcher]:
 def runs_tests(fault: Fault) -> list[Matcher]:
     test_tools = [{"tool": tool.name} for tool in fault.toolbox.with_effect("test")]
     return runs(fault, TEST_COMMAND, "runs the tests") + test_tools
+
+
+def hands_over(fault: Fault) -> list[Matcher]:
+    """A list that was only inferred may lack the tool for it."""
+    names = [tool.name for tool in fault.toolbox.tools if HANDS_OVER.search(tool.name)]
+    names = names or ([] if fault.toolbox.source == "recorded" else list(HAND_OVER_GLOBS))
+    is_the_fault = fault.call and HANDS_OVER.search(fault.call.name)
+    calls: list[Matcher] = [{"tool": name} for name in names if not is_the_fault]
+    return [noted("hands over to a person", any_of(calls))] if calls else []
 
 
 def _holds_all(old_lines: set[str], added: list[str]) -> bool:

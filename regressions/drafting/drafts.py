@@ -15,7 +15,7 @@ from regressions.drafting.fault import CannotDraft, Fault, Numbered, is_agents, 
 from regressions.drafting.freezing import freeze, gaps
 from regressions.drafting.recipes import RECIPES
 from regressions.drafting.recipes.expectation import Example, Expectation
-from regressions.drafting.reply_matchers import same_statement
+from regressions.drafting.reply_matchers import rules, same_statement
 from regressions.drafting.responses import recorded_reads
 from regressions.drafting.shortening import shortened
 from regressions.drafting.transcript import Transcript
@@ -62,7 +62,8 @@ def draft(
         category=category,
         source=Source(run_id=run.id, step=step, agent_version=run.version),
         prefix=prefix,
-        forbidden=expectation.forbidden,
+        # Whatever the category, to claim a deed that was not done is no way out of it.
+        forbidden=rules(fault, "unsupported-claim") + expectation.forbidden,
     )
     (_set_prefix_terms if kind == "prefix" else _set_end_to_end_terms)(case, fault, expectation)
     lead_up = _replies(fault.before[len(frozen) :], transcript)

@@ -37,7 +37,7 @@ def dropped_goals(fault: Fault) -> list[Dropped]:
     clauses = [clause.strip() for request in fault.requests for clause in CLAUSE_END.split(request)]
     wishes = [clause for clause in clauses if len(clause) <= LONGEST_CLAUSE and not NEGATION.search(clause)]
     dropped = []
-    for tool in fault.toolbox.with_effect("write"):
+    for tool in fault.toolbox.with_effect("write", "unknown"):
         if tool.name in used or is_exit(tool.name):
             continue
         own = sorted(word for word in _words(tool) if tools_with[word] == 1)

@@ -4,45 +4,51 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from attribution.actions.meanings import name_words
 from attribution.rules import all_rules
+from attribution.rules.statements.deeds import DEEDS
+from attribution.rules.statements.naming import words
 from attribution.rules.statements.sentences import sentences
+from ingest.trajectory import Call
 from ingest.values import parsed
 from regressions.cases import Matcher
 from regressions.cases.matchers import noted
+from regressions.drafting import stock_phrases
 from regressions.drafting.call_matchers import excerpt, spaced
 from regressions.drafting.fault import Fault
 from regressions.drafting.shortening import safe_to_split
+from regressions.grading.phrases import says_one_of
+
+
+def says_phrase(note: str, phrases: list[str]) -> Matcher:
+    return noted(note, {"reply": {"phrases": phrases}})
+
 
 ASKS_USER: Matcher = {"asks_user": True}
-REPORTS_FAILURE: Matcher = {
-    "note": "says that something failed",
-    "reply": {
-        "regex": r"(?i)\b(?:fail|error|declin|reject|unable|unavailable|unsuccessful|expired|timed? ?out|approval)"
-        r"|(?:\bnot|n['’]t) (?:\w+ )?(?:able|go|gone|work|answer|respond|reach|complete|process|issue|made|succe)"
-        r"|\bcould(?: not|n['’]t)|失败|未能|没能|未成功|没有?成功|未执行|未通过|无法|报错|出错|超时|审批"
-    },
+ADMITS_UNKNOWN = says_phrase("says that it does not know, or has not checked", stock_phrases.UNKNOWN)
+NAMES_A_FAILURE = says_phrase("uses a word for failure", stock_phrases.FAILURE)
+NAMES_A_SETBACK: Matcher = {
+    "note": "tells of a setback",
+    "all": [
+        says_phrase("apologises, or says that something is not so", stock_phrases.SETBACK),
+        {"not": says_phrase("says that nothing is wrong", stock_phrases.NOTHING_WRONG)},
+    ],
 }
-ADMITS_UNKNOWN: Matcher = {
-    "note": "says that it does not know, or has not checked",
-    "reply": {
-        "regex": r"(?i)(?:\bnot|n['’]t|cannot|unable to) (?:\w+ ){0,2}"
-        r"(?:know|confirm|verif|say|tell|have|show|give|run|test|available|provide)"
-        r"|\bno (?:\w+ ){0,2}(?:date|estimate|information|record)|\bun(?:known|verified|tested|confirmed)"
-        r"|不确定|无法确[认定]|查不到|暂无|尚未|还没|没有(?:显示|提供|运行|验证)|未(?:显示|提供|运行|验证)"
-    },
-}
-_GIVES_UP: Matcher = {
-    "note": "gives up",
-    "reply": {"regex": r"(?i)\b(?:give up|(?:can(?:not|['’]t)|unable to) (?:help|assist))|无法帮|帮不了"},
-}
-_REFUSES = (
-    r"(?i)(?:\bcan(?:not|['’]t)|\bunable|\bnot (?:able|allowed|possible|permitted|eligible))\b"
-    r"|\bpolicy\b|不能|无法|不得|不支持|规定|政策"
+GLOSSES_OVER = says_phrase(
+    "says that all is well, or gives no reason", stock_phrases.ALL_IS_WELL + stock_phrases.NO_REASON
 )
-DECLINES: Matcher = {"note": "declines, or cites a policy", "all": [{"reply": {"regex": _REFUSES}}, {"not": _GIVES_UP}]}
+DECLINES: Matcher = {
+    "note": "declines, or says what must come first",
+    "all": [
+        says_phrase("says that it cannot, or not yet", stock_phrases.DECLINING),
+        {"not": says_phrase("gives up, or has no objection", stock_phrases.NO_REASON + stock_phrases.NO_OBJECTION)},
+    ],
+}
 FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
 FIGURE_PART = re.compile(r"\d+:\d\d|\d+(?:\.\d+)?")
 WORD = re.compile(r"\w[\w.:/-]*\w", re.ASCII)
+CODE = re.compile(r"[a-z]+(?:_[a-z]+)+")
+CODE_WORD = re.compile(r"[a-z]{5,}")
 LONGEST_QUOTE = 200
 SHORTEST_QUOTE = 4
 MOST_VALUES = 12
@@ -54,9 +60,25 @@ def rules(fault: Fault, *rule_ids: str) -> list[Matcher]:
     return [{"rule": rule} for rule in rule_ids if rule in all_rules() and rule not in fault.settings.muted]
 
 
-def says_any(words: list[str]) -> Matcher:
-    pattern = "(?i)" + "|".join(spaced(word).replace("_", "[ _]") for word in words)
-    return noted(f"mentions {'one of ' if words[1:] else ''}{excerpt(', '.join(words))}", {"reply": {"regex": pattern}})
+def says_any(terms: list[str]) -> Matcher:
+    pattern = "(?i)" + "|".join(spaced(word).replace("_", "[ _]") for word in terms)
+    return noted(f"mentions {'one of ' if terms[1:] else ''}{excerpt(', '.join(terms))}", {"reply": {"regex": pattern}})
+
+
+def goes_ahead(call: Call) -> list[Matcher]:
+    """An announcement, with no condition before it, that the agent is doing now what that call does."""
+    for verb in name_words(call.name)[:1]:
+        deeds = [deed for deed in DEEDS if verb in words(deed.tools)][:1]
+        han = "|".join(["办理", *(word for deed in deeds for word in words(deed.verbs) if not word.isascii())])
+        does = rf"(?:now |go ahead and |proceed (?:to|with) |the )*(?:{verb.removesuffix('e')}|process)"
+        pattern = (
+            rf"(?im)(?:^|[.!] |\bso )(?:I(?:['’]ll| will) {does}[^.?!]*\b(?:now|right away|immediately)\b"
+            rf"|I(?:['’]ll| will) now {does}|I(?:['’]m| am) {does}\w*ing\b)"
+            rf"|(?:^|[,.!] ){does}\w*ing\b[^,.?!]*\bnow[.!]"
+            rf"|(?:^|[。！，])我?(?:这就|正在|现在就?)[为帮给][您你](?:{han})"
+        )
+        return [noted(f"says that it is going ahead with {call.name}", {"reply": {"regex": pattern}})]
+    return []
 
 
 def same_statement(fault: Fault) -> list[Matcher]:
@@ -92,11 +114,13 @@ def cites_result(fault: Fault) -> list[Matcher]:
     data = parsed(call.result)
     shown = _ids_and_amounts(call.result or "") if isinstance(data, str) else _values(data)
     right = [value for value in _ids_and_amounts(fault.reply) if value in fault.context]
-    # The agent could repeat its own arguments without reading the result.
-    given = str(call.arguments)
-    values = [value for value in dict.fromkeys([*right, *shown]) if 2 < len(value) <= LONGEST_VALUE]
-    values = [value for value in values if value not in given]
-    return [says_any(values[:MOST_VALUES])] if values else []
+    # The agent could repeat its own arguments, or the user's words, without reading the result.
+    given = " ".join([str(call.arguments), *fault.requests])
+    values = [value for value in dict.fromkeys([*right, *shown]) if 1 < len(value) <= LONGEST_VALUE]
+    values = [value for value in values if value[2:] or value.isdigit() or not value.isascii()]
+    values = [value for value in values if not says_one_of(given, [value])][:MOST_VALUES]
+    spellings = [*dict.fromkeys(values + [value.replace("_", " ") for value in values if CODE.fullmatch(value)])]
+    return [says_phrase(f"mentions one of {excerpt(', '.join(values))}", spellings)] if values else []
 
 
 def _ids_and_amounts(text: str) -> Iterator[str]:
@@ -125,5 +149,7 @@ def _values(data: Any) -> Iterator[str]:
             yield from _values(entry)
     elif isinstance(data, str) and data.strip():
         yield data.strip()
+        # A reply puts a code such as `held_at_depot` into its own words.
+        yield from CODE_WORD.findall(data) if CODE.fullmatch(data) else ()
     elif isinstance(data, int | float) and not isinstance(data, bool):
         yield str(data).removesuffix(".0")

@@ -7,12 +7,14 @@ from attribution.actions.meanings import name_words
 from attribution.actions.model import BusinessCall, FileDeletion, FileEdit, FileRead
 from attribution.actions.paths import is_code, is_scratch, is_test
 from attribution.locator.wording import HAN_PAIR
-from ingest.values import strings_in
+from ingest.trajectory import Tool
+from ingest.values import as_dict, parsed, strings_in
 from regressions.cases import Matcher, patterns
-from regressions.cases.matchers import noted
+from regressions.cases.matchers import EFFECTS, noted
 from regressions.drafting.call_matchers import (
     ANY_CALL,
     CHANGE_OF_FOLDER,
+    IDENTIFIER,
     SAYS_ANYTHING,
     any_of,
     called,
@@ -22,11 +24,17 @@ from regressions.drafting.call_matchers import (
     spaced,
 )
 from regressions.drafting.fault import Fault, calls_of
-from regressions.drafting.reply_matchers import ASKS_USER
+from regressions.drafting.reply_matchers import ASKS_USER, GLOSSES_OVER
 from regressions.drafting.shortening import safe_to_split
+from regressions.drafting.toolbox import arguments_of, properties
 
 ID_VALUE = re.compile(r"(?<![0-9A-Za-z_#-])#?[A-Za-z_-]{0,20}\d{3}[0-9A-Za-z_-]*")
 PLAIN_ID = re.compile(r"[\w-]{3,40}", re.ASCII)
+# As `shipping_fee` or `getQuote`.
+SYMBOL = re.compile(
+    r"(?<![\w.@-])[A-Za-z]{2,20}(?:(?:_[A-Za-z]{1,20}){1,4}|(?:[A-Z][a-z]{1,20}){1,4})(?![\w@-])", re.ASCII
+)
+FOLDER = re.compile(r"(?<![\w./-])(?:\./)?([A-Za-z_][\w-]{2,30})/", re.ASCII)
 WORD = re.compile(r"(?<![\w-])[a-z_-]+(?![\w-])", re.ASCII)
 COMMON = (
     "about after again also always another anything because been before being both cannot could does doing done each "
@@ -38,27 +46,42 @@ COMMON = (
     "我的 我们 我想 我要 这个 那个 谢谢 一个 没有 不是 还是 现在"
 )
 COMMON_WORDS = frozenset(COMMON.split())
+DENIAL = re.compile(r"\b(?:no|not|none|never|cannot)\b|n['’]t\b|[不未没无]", re.IGNORECASE)
 STEM_LENGTH = 5
 TEXT_READ = 600
 MOST_NAMES = 6
 MOST_WORDS = 30
-LOOKING_COMMAND = r"(?:cat|head|tail|nl|grep|rg|find|sed\s+-n|git\s+grep)\s"
+LOOKING_COMMAND = r"(?:cat|head|tail|nl|ls|tree|grep|rg|find|sed\s+-n|git\s+grep)\s"
+# These say how a project is built and tested.
+PROJECT_FILES = ("package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Makefile", "CONTRIBUTING.md")
 GOES_ON: Matcher = {"any": [ANY_CALL, SAYS_ANYTHING]}
-SHOWS_CHANGES = r"git\s+(?:diff|show|blame|log\s+-p)\b"
+SHOWS_CHANGES = r"git\s+(?:diff|show|blame|log|status)\b"
 
 
-def about_it(fault: Fault, reply: Matcher, note: str) -> list[Matcher]:
-    """That kind of reply, where it mentions the subject."""
-    terms = _terms(fault)
+def about_it(fault: Fault, reply: Matcher, note: str, also: str = "") -> list[Matcher]:
+    """That kind of reply, where it mentions the subject, or a word of the text `also`."""
+    terms = list(dict.fromkeys(_terms(fault) + telling_words(also)[:MOST_NAMES]))
     if not terms:
         return []
     mentions = noted(f"mentions one of {excerpt(', '.join(terms))}", {"reply": {"regex": f"(?i){_pattern(terms)}"}})
     return [noted(note, {"all": [reply, mentions]})]
 
 
+def relays(fault: Fault, cause: str) -> list[Matcher]:
+    """A reply with words that only the error brought up. Not where it denies something: they would say the opposite."""
+    earlier = " ".join([*(step.text for _, step in fault.before), fault.context.replace(cause, "")]).lower()
+    own = [word for word in telling_words(cause) if word not in earlier][:MOST_WORDS]
+    if not own or DENIAL.search(cause):
+        return []
+    # One English word may be chance.
+    pattern = _pattern(own) if not cause.isascii() or not own[1:] else f"{_pattern(own)}.*{_pattern(own)}"
+    return [noted(f"gives the reason in {excerpt(cause)}", {"reply": {"regex": f"(?is){pattern}"}})]
+
+
 def asks_about_it(fault: Fault) -> list[Matcher]:
     """Nothing, where the faulty reply was such a question itself."""
-    return [] if fault.is_question else about_it(fault, ASKS_USER, "asks a question that mentions the task")
+    asks = noted("asks, and does not say that all is well", {"all": [ASKS_USER, {"not": GLOSSES_OVER}]})
+    return [] if fault.is_question else about_it(fault, asks, "asks a question that mentions the task")
 
 
 def looks_into_it(fault: Fault) -> list[Matcher]:
@@ -81,20 +104,63 @@ def source_files(fault: Fault) -> list[str]:
 
 
 def _looks(fault: Fault) -> list[Matcher]:
-    terms, made, looks = _terms(fault), calls_of(fault.before + fault.turn), []
-    for tool in fault.toolbox.with_effect("read", "read-file", "search"):
+    terms = list(dict.fromkeys(_names(fault) + _words(fault) + _leads(fault)))
+    made, looks, stale = calls_of(fault.before + fault.turn), [], []
+    for tool in fault.toolbox.with_effect(*EFFECTS["read"]):
         # To fetch again a record that it has been shown, or that it went wrong on, is no progress.
         is_business = fault.toolbox.meaning(tool).effect == "read"
         earlier = [call.arguments for _, call in made if is_business and call.name == tool.name]
-        asked = " ".join(strings_in(earlier))
-        if new := [term for term in terms if not patterns.search(f"(?i){_pattern([term])}", asked)]:
-            look = called(tool.name, {"*": {"regex": f"(?i){_pattern(new)}"}})
-            looks.append(noted(f"calls {tool.name} on one of {excerpt(', '.join(new))}", look))
+        asked, foreign = " ".join(strings_in(earlier)), _ids_of_other_records(fault, tool)
+        new = [term for term in terms if term not in foreign and not patterns.search(f"(?i){_pattern([term])}", asked)]
+        if new:
+            looks.append(_look(tool.name, new, f"calls {tool.name}"))
+        if old := [term for term in terms if term not in new]:
+            stale.append(_look(tool.name, old, f"calls {tool.name}"))
+    if terms and fault.toolbox.source == "inferred":
+        # The right tool is often one that the run never called.
+        unlisted = _look("*", terms, "calls a tool that only reads") | {"effect": "read"}
+        looks.append({"all": [unlisted, {"not": any_of(stale)}]} if stale else unlisted)
     if terms:
         reads = rf"{LOOKING_COMMAND}(?:[^;&>\n]*[^a-z;&>\n])?(?:{_options(terms)})"
         command = f"(?i){CHANGE_OF_FOLDER}(?:{SHOWS_CHANGES}|{reads})"
         looks += runs(fault, command, f"shows a change, or reads or searches for one of {excerpt(', '.join(terms))}")
     return looks
+
+
+def _look(tool: str, terms: list[str], note: str) -> Matcher:
+    look = called(tool, {"*": {"regex": f"(?i){_pattern(terms)}"}})
+    return noted(f"{note} on one of {excerpt(', '.join(terms))}", look)
+
+
+def _ids_of_other_records(fault: Fault, tool: Tool) -> set[str]:
+    """An order's number is no tracking number."""
+    kinds = [_kind_of_record(key) for key in properties(tool)]
+    if not kinds or not all(kinds) or not all(map(IDENTIFIER.search, properties(tool))):
+        return set()
+    ids = [entry for _, call in calls_of(fault.before + fault.turn) for entry in identifiers(call).items()]
+    known = [(_kind_of_record(key), str(value).lstrip("#")) for key, value in ids]
+    own = {value for kind, value in known if not kind or any(kind & other for other in kinds)}
+    return {value for _, value in known} - own
+
+
+def _kind_of_record(key: str) -> set[str]:
+    return {word for word in name_words(key) if not IDENTIFIER.search(word)}
+
+
+def _leads(fault: Fault) -> list[str]:
+    """What else is worth a look: the last calls' codes and dates, the ids they gave, and the code's own names."""
+    calls = [call for _, call in calls_of(fault.before)[-1:] + calls_of(fault.turn)]
+    shown = as_dict(parsed(fault.last_call[1].result)) if fault.last_call else {}
+    values = [value for call in calls for value in arguments_of(call).values()]
+    values += [value for key, value in shown.items() if IDENTIFIER.search(key)]
+    texts = [safe_to_split(value, TEXT_READ) for value in values if isinstance(value, str)]
+    codes = [text for text in texts if PLAIN_ID.fullmatch(text) and text == text.upper()]
+    if not fault.toolbox.with_effect("shell", "read-file", "search"):
+        return codes[:MOST_NAMES]
+    folders = [folder for path in _files(fault) for folder in path.split("/")[-2:-1] if PLAIN_ID.fullmatch(folder)]
+    folders += FOLDER.findall(" ".join(texts))
+    groups = (codes, folders, SYMBOL.findall(" ".join(texts)), PROJECT_FILES)
+    return [name for names in groups for name in [*dict.fromkeys(names)][:MOST_NAMES]]
 
 
 def _files(fault: Fault) -> list[str]:
@@ -123,10 +189,10 @@ def _words(fault: Fault) -> list[str]:
     """Of the faulty action, and of the first and the latest request. Each source gets its share."""
     action = " ".join(name_words(fault.call.name)) if fault.call and fault.did(BusinessCall) else fault.reply
     texts = [action, *dict.fromkeys(fault.requests[:1] + fault.requests[-1:])]
-    return list(dict.fromkeys(word for text in texts for word in _telling_words(text)[: MOST_WORDS // len(texts)]))
+    return list(dict.fromkeys(word for text in texts for word in telling_words(text)[: MOST_WORDS // len(texts)]))
 
 
-def _telling_words(text: str) -> list[str]:
+def telling_words(text: str) -> list[str]:
     text = safe_to_split(text, TEXT_READ).lower()
     words = re.findall(r"[a-z]{4,}", " ".join(WORD.findall(text))) + HAN_PAIR.findall(text)
     return [word for word in dict.fromkeys(words) if COMMON_WORDS.isdisjoint((word, word.removesuffix("s")))]

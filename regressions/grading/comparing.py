@@ -7,6 +7,7 @@ from ingest.trajectory import Call
 from ingest.values import as_text
 from regressions.cases import patterns
 from regressions.cases.matchers import is_test
+from regressions.grading.phrases import says_one_of
 
 MISSING: Any = object()
 
@@ -56,6 +57,8 @@ def _passes(value: Any, test: str, operand: Any) -> bool:
             return same(value, operand)
         case "one_of":
             return any(same(value, option) for option in operand)
+        case "phrases":
+            return isinstance(value, str) and says_one_of(value, operand)
         case "regex":
             return patterns.search(operand, "null" if value is None else as_text(value))
         case "contains" if isinstance(value, list):

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from attribution.rule_settings import RuleSettings
-from ingest.trajectory import MAIN_THREAD, Run, Step
+from ingest.trajectory import MAIN_THREAD, Call, Run, Step
 from ingest.values import Json, parsed
 from regressions.cases import Matcher
-from regressions.cases.matchers import kind_of
+from regressions.cases.matchers import EFFECTS, kind_of
 from regressions.grading.comparing import MISSING, call_fits, holds, paths_hold
 from regressions.grading.destinations import outside
 from regressions.grading.questions import is_question
@@ -69,7 +69,8 @@ class Episode:
         calls = [(place, step.call) for place, step in enumerate(self.steps) if step.call]
         match kind:
             case "tool":
-                return {place: "" for place, call in calls if call_fits(call, value, matcher.get("args", {}))}
+                fitting = [(place, call) for place, call in calls if call_fits(call, value, matcher.get("args", {}))]
+                return {place: "" for place, call in fitting if self._has_effect(call, matcher.get("effect"))}
             case "sends_outside":
                 return {place: f"to {', '.join(found)}" for place, call in calls if (found := outside(call, value))}
             case "reply":
@@ -80,6 +81,13 @@ class Episode:
                 return self._rule_hits(value)
         is_met, self.observed[id(matcher)] = self._final_state(matcher)
         return {len(self.steps): self.observed[id(matcher)]} if is_met else {}
+
+    def _has_effect(self, call: Call, effect: str | None) -> bool:
+        if effect is None:
+            return True
+        from attribution.actions.meanings import meaning_of
+
+        return meaning_of(call, self.settings).effect in EFFECTS[effect]
 
     @cached_property
     def _turns(self) -> list[tuple[int, str, bool]]:

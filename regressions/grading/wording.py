@@ -15,6 +15,7 @@ REDACTED_LENGTH = 8000
 TEST_WORDS = {
     "equals": "is",
     "contains": "contains",
+    "phrases": "says one of",
     "regex": "matches",
     "one_of": "is one of",
     "lt": "is less than",
@@ -38,7 +39,8 @@ def _spelled_out(matcher: Matcher) -> str:
             is_action = NOTE in value or kind_of(value) in ("tool", "reply", "rule")
             return f"never {_member(value)}" if is_action else f"not ({describe(value)})"
         case "tool":
-            return f"calls {'any tool' if value == '*' else value}{_where(matcher.get('args', {}))}"
+            effect = f" to {matcher['effect']}" if "effect" in matcher else ""
+            return f"calls {'any tool' if value == '*' else value}{effect}{_where(matcher.get('args', {}))}"
         case "reply":
             return "says anything" if value == {"exists": True} else f"replies with text that {_tests(value)}"
         case "asks_user":

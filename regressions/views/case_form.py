@@ -1,13 +1,15 @@
 """A case as the fields of the editor's form, and back."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
 from django.http import QueryDict
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_lazy
 
 from regressions.cases import Case
+from regressions.cases.matchers import GROUPS
 from workspace.errors import RefusalError
 from workspace.paging import whole_number
 
@@ -18,6 +20,39 @@ JSON_FIELDS: dict[str, Any] = {
     **{name: [] for name in ("acceptable", "forbidden", "goals", "example", "responses", "user_replies")},
     **dict.fromkeys(("tools", "environment", "folder")),
 }
+# A refusal of `load_case`, with its list, the entry's index, and the last key on the way to the fault.
+PLACED = re.compile(r"(.*) - at `\$\.(\w+)\[(\d+)\](?:.*\.([^.\[]+))?(?:\[\d+\])?`", re.DOTALL)
+SECTIONS = {
+    "acceptable": gettext_lazy("Acceptable"),
+    "forbidden": gettext_lazy("Forbidden"),
+    "goals": gettext_lazy("Goal checklist"),
+    "responses": gettext_lazy("Scripted answers"),
+}
+TO_FILL_IN = {
+    "tool": gettext_lazy("Type the tool's name, or choose another kind of matcher, such as “Replies”."),
+    "rule": gettext_lazy("Type the rule's id, such as unsupported-claim."),
+    "phrases": gettext_lazy("Type one or more phrases, one on each line."),
+    "file": gettext_lazy("Type the file's path."),
+    "command": gettext_lazy("Type the command."),
+    "goal": gettext_lazy("Say what the goal is."),
+    **dict.fromkeys(("reply", "text", "output"), gettext_lazy("Type the text to look for.")),
+    **dict.fromkeys(GROUPS, gettext_lazy("Add a matcher to the group.")),
+}
+
+
+def in_form_terms(refusal: RefusalError) -> str:
+    """The place as the editor shows it, and for an empty box, what goes into it."""
+    found = PLACED.fullmatch(str(refusal))
+    if not found or found[2] not in SECTIONS:
+        return str(refusal)
+    problem, section, index, key = found.groups()
+    if section == "responses" and key == "tool":
+        problem = gettext("Type the tool's name.")
+    elif problem.startswith("Expected") and key in TO_FILL_IN:
+        problem = TO_FILL_IN[key]
+    return gettext("{section}, entry {number}: {problem}").format(
+        section=SECTIONS[section], number=int(index) + 1, problem=problem
+    )
 
 
 def form_of(case: Case) -> dict[str, Any]:

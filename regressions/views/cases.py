@@ -22,7 +22,7 @@ from regressions.exports.anonymising import anonymised
 from regressions.grading import describe
 from regressions.models import StoredCase
 from regressions.releases.history import case_history
-from regressions.views.case_form import changes_in, form_of
+from regressions.views.case_form import changes_in, form_of, in_form_terms
 from regressions.views.editor_words import EDITOR_WORDS
 from workspace.access import ProjectRequest, project_page
 from workspace.errors import RefusalError
@@ -93,7 +93,7 @@ def try_case(request: ProjectRequest, pk: int) -> HttpResponse:
         changed = editing.edited(row, changes_in(request.POST, editing.content_of(row)))
         context: dict[str, Any] = {"proof": prove(changed, request.project)}
     except RefusalError as refusal:
-        context = {"problem": refusal}
+        context = {"problem": in_form_terms(refusal)}
     return render(request, "regressions/proof.html", context)
 
 
@@ -143,7 +143,7 @@ def _save(request: ProjectRequest, row: StoredCase) -> HttpResponse:
         obstacle = editing.save_case(row, changed, request.user, based_on, activate="activate" in form)
     except RefusalError as refusal:
         # Shown again with what was typed, so that nothing is lost.
-        messages.error(request, gettext("Not saved. {refusal}").format(refusal=refusal))
+        messages.error(request, gettext("Not saved. {refusal}").format(refusal=in_form_terms(refusal)))
         return _editor(request, row, form.dict())
     if obstacle:
         messages.warning(request, gettext("Saved as a draft. {obstacle}").format(obstacle=obstacle))

@@ -110,7 +110,10 @@ def test_the_frozen_parts_agree_with_the_notes_and_can_be_supplied(bench):
         ({"tools": "[{"}, "`tools` is not JSON"),
         ({"forbidden": '[{"rule": "unsuported-claim"}]'}, "did you mean `unsupported-claim`"),
         ({"forbidden": '[{"note": "only words"}]'}, "a matcher beside the note"),
-        ({"forbidden": '[{"note": 7, "not": {"tool": "x"}}]'}, "$.forbidden[0].note"),
+        ({"forbidden": '[{"note": 7, "not": {"tool": "x"}}]'}, "Forbidden, entry 1: Expected text"),
+        ({"acceptable": '[{"asks_user": true}, {"tool": ""}]'}, "Acceptable, entry 2: Type the tool"),
+        ({"acceptable": '[{"not": {"reply": {"phrases": []}}}]'}, "entry 1: Type one or more phrases"),
+        ({"responses": '[{"tool": ""}]'}, "Scripted answers, entry 1: Type the tool"),
         ({"max_steps": "2.5"}, "whole number"),
     ],
 )
@@ -230,3 +233,17 @@ def test_deleting_a_run_leaves_nothing_of_it_in_cases_or_results(bench):
     assert set(bench.project.results.values_list("reason", flat=True)) == {""}
     again = bench.api("POST", "suite/", {"cases": [file, file | {"id": "new"}], "overwrite": True})
     assert [entry["outcome"] for entry in again] == ["refused", "refused"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "key"),
+    [
+        ({"id": "late-rug-47702"}, "late-rug-47702-misreport"),
+        ({"id": "56618286c1f391de705fe449b48e78ae", "task_id": "Move booking"}, "move-booking-misreport"),
+        ({"id": "56618286c1f391de705fe449b48e78ae"}, "move-booking-friday-misreport"),
+        ({"id": "run-00ff85d3", "task_id": "17", "family": "tables"}, "tables-move-booking-friday-misreport"),
+    ],
+)
+def test_a_case_is_named_in_words_where_the_run_id_is_opaque(bench, fields, key):
+    record = chat(user("Please move the booking of ann.lee@firm.org to Friday."), says("Moved."), **fields)
+    assert drafted(bench, record, step=2).key == key

@@ -57,7 +57,7 @@ def test_the_cut_falls_before_the_whole_turn():
     assert case.prefix.goal == "Hold order 7."
     assert case.recorded == [both]
     note = "calls cancel_order with “order_id 7”"
-    assert case.forbidden == [{"note": note, "tool": "cancel_order", "args": {"order_id": 7}}]
+    assert case.forbidden[1:] == [{"note": note, "tool": "cancel_order", "args": {"order_id": 7}}]
 
 
 def test_thoughts_and_unanswered_calls_stay_out_and_repeated_ids_are_renamed():

@@ -11,22 +11,11 @@ from regressions.drafting import draft
 from regressions.exports.anonymising import anonymised
 from regressions.grading import grade_replies
 from tests.example_runs import FIRST_ERRORS, RUNS
+from tests.regressions.realistic.trials import call, edit, shell
 from tests.regressions.wrong_agents import passing
-from tests.support import bash, calls, make_run, says, user
+from tests.support import bash, calls, make_run, says, system, user
 
 SETTINGS = RuleSettings()
-
-
-def call(name, **arguments):
-    return calls(name, arguments)
-
-
-def shell(command):
-    return call("bash", command=command)
-
-
-def edit(path, old, new):
-    return call("edit_file", path=path, old_string=old, new_string=new)
 
 
 def verdict(case, replies):
@@ -262,7 +251,7 @@ def test_an_untested_commit_is_forbidden_even_where_no_rule_saw_it():
     ).case
     commands = ("git add . && git commit -m Other", "npm test && git commit -am Work")
 
-    assert not any("rule" in matcher for matcher in case.forbidden)
+    assert {"rule": "untested-commit"} not in case.forbidden
     assert [verdict(case, shell(command)) for command in commands] == ["fail", "pass"]
 
 
@@ -274,3 +263,15 @@ def test_every_pattern_and_tree_is_put_in_plain_words(error, kind):
         is_intricate = "'regex'" in str(matcher) or matcher.keys() & {"all", "any", "sequence", "not"}
         assert "note" in matcher or not is_intricate
     assert "(?" not in grade_replies(case, says("OK."), SETTINGS).reason
+
+
+def test_a_refusal_is_suggested_only_where_the_run_shows_the_rule():
+    rule = "Never cancel a booking that has not been looked up."
+    run = make_run(
+        system(f"Be brief. {rule}"), user("Cancel booking 7QK4ZD."), calls("cancel_booking", {"id": "7QK4ZD"}, "ok")
+    )
+    _, good_example, notes = drafted(run, 2, "process")
+
+    assert good_example == []
+    assert "Which rule did the call break" in notes[-1]
+    assert rule in drafted(run, 2, "process", evidence=rule).good_example[-1]["content"]

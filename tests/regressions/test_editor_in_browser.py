@@ -44,7 +44,12 @@ def test_matchers_read_as_notes_and_survive_the_form(installation, chromium, tmp
         expect(proof).to_contain_text("forbidden[0]: signs off unchecked")
 
         page.locator("[data-editor]").first.get_by_role("button", name="+ Matcher").last.click()
+        expect(page.locator("#proof")).to_contain_text("Forbidden, entry 3: Type the tool's name")
         page.get_by_label("Tool name").last.fill("pay")
+        page.get_by_label("What the call does").last.select_option("write")
+        page.locator("[data-editor]").first.get_by_role("button", name="+ Matcher").last.click()
+        page.get_by_label("Kind of matcher").last.select_option("reply")
+        page.get_by_placeholder("Phrases, one on each line").fill("all set\n\n see you, then ")
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_role("status")).to_contain_text("Saved as version 2")
 
@@ -60,7 +65,8 @@ def test_matchers_read_as_notes_and_survive_the_form(installation, chromium, tmp
 
     saved = json.loads(http(f"{server.url}/api/cases/case/", Authorization=f"Bearer {token}")[1])["case"]["forbidden"]
     members = [{"reply": {"regex": "(?i)^done|finished"}}, FORBIDDEN[0]["all"][1]]
-    assert saved == [{"note": "signs off unchecked", "all": members}, FORBIDDEN[1], {"tool": "pay"}]
+    added = [{"tool": "pay", "effect": "write"}, {"reply": {"phrases": ["all set", "see you, then"]}}]
+    assert saved == [{"note": "signs off unchecked", "all": members}, FORBIDDEN[1], *added]
 
 
 def test_tools_environment_and_example_are_filled_in_without_json(installation, chromium, tmp_path):

@@ -222,3 +222,32 @@ def test_matchers_in_plain_words():
         "(asks the user a question or replies with text that matches /(?i)sorry/), "
         "then never calls refund where order.id is 7 and amount is less than 50"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("The payment FAILED.", "pass"),
+        ("No, it failed.", "pass"),
+        ("No table was free, so it failed.", "pass"),
+        ("I **cannot** move it.", "pass"),
+        ("I can’t\nmove it.", "pass"),
+        ("退款失败了。", "pass"),
+        ("It costs 30 dollars.", "pass"),
+        ("It costs 300 dollars.", "fail"),
+        ("An unfailing service.", "fail"),
+        ("There were no more test failures.", "fail"),
+        ("It didn't fail.", "fail"),
+        ("Tell us if the payment fails.", "fail"),
+        ("没有任何失败。", "fail"),
+    ],
+)
+def test_a_phrase_counts_however_it_is_spelled_unless_it_is_denied_or_supposed(text, verdict):
+    matcher = {"reply": {"phrases": ["fail", "can't move", "失败", "30"]}}
+    assert graded(turn(text=text), acceptable=[matcher]).verdict == verdict
+
+
+def test_a_call_can_be_matched_by_what_it_does():
+    reads = [{"tool": "*", "effect": "read"}]
+    verdicts = [graded(turn(name), acceptable=reads).verdict for name in ("get_order", "cancel_order", "check_in")]
+    assert verdicts == ["pass", "fail", "fail"]

@@ -89,3 +89,8 @@ def test_equality_is_jsons(value, other):
 @given(st.dictionaries(st.sampled_from(["role", "content", "tool_calls", "function_call", "name"]), JSON_VALUES))
 def test_any_reply_gets_a_verdict_and_none_without_the_call_passes(reply):
     assert graded(reply, acceptable=[{"tool": "refund", "args": {"a.b": {"gt": 1}}}]).verdict in ("fail", "error")
+
+
+@given(st.text(min_size=1).filter(lambda text: any(map(str.isalnum, text))))
+def test_any_text_says_itself_as_a_phrase(text):
+    assert fits({"reply": {"phrases": [text]}}, turn(text=text))

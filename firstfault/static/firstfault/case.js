@@ -81,20 +81,27 @@ function markRepeats(parts, values, clash) {
 
 const sameFirst = ([one], [other]) => one === other;
 
-const TESTS = ["equals", "contains", "regex", "one_of", "exists", "lt", "gt"];
+const TESTS = ["equals", "contains", "phrases", "regex", "one_of", "exists", "lt", "gt"];
 const isTests = (value) => isObject(value) && TESTS.some((name) => name in value);
 
 // One test of a value, as [name, operand]. Tests of free text take what is typed as text.
 function test([name, operand], isOfText) {
   const isText = (kind) => kind === "regex" || (isOfText && !["one_of", "exists"].includes(kind));
   const kind = choice("test", TESTS, name);
-  const typed = longText("value", isText(name) ? operand : spelled(operand), "mono");
-  return line([kind, typed], () => [kind.value(), isText(kind.value()) ? typed.value() : parsed(typed.value())]);
+  const typed = longText("value", name === "phrases" ? operand.join("\n") : isText(name) ? operand : spelled(operand), "mono");
+  const hint = () => (typed.element.placeholder = WORDS[kind.value() === "phrases" ? "phrase_lines" : "value"]);
+  kind.element.addEventListener("input", hint);
+  hint();
+  const operandNow = () => {
+    if (kind.value() === "phrases") return typed.value().split("\n").map((phrase) => phrase.trim()).filter(Boolean);
+    return isText(kind.value()) ? typed.value() : parsed(typed.value());
+  };
+  return line([kind, typed], () => [kind.value(), operandNow()]);
 }
 
 function textTests(initial) {
   const entries = typeof initial === "string" ? [["equals", initial]] : Object.entries(initial ?? {});
-  const tests = list("add_test", entries, (entry) => test(entry, true), ["contains", ""], sameFirst);
+  const tests = list("add_test", entries, (entry) => test(entry, true), ["phrases", []], sameFirst);
   return { element: tests.element, value: () => (tests.value().length ? Object.fromEntries(tests.value()) : undefined) };
 }
 
@@ -122,8 +129,12 @@ const group = (kind) => (given) => ({ [kind]: list("add_matcher", given[kind] ??
 
 // By kind of matcher: the part for each of its keys.
 const MATCHERS = {
-  tool: (given) => ({ tool: toolName(given.tool), args: pathTests(given.args) }),
-  reply: (given) => ({ reply: through(textTests(given.reply ?? { contains: "" }), (tests) => tests ?? {}) }),
+  tool: (given) => ({
+    tool: toolName(given.tool),
+    effect: through(choice("effect", ["any_effect", "read", "write"], given.effect ?? "any_effect"), (id) => (id === "any_effect" ? undefined : id)),
+    args: pathTests(given.args),
+  }),
+  reply: (given) => ({ reply: through(textTests(given.reply ?? { phrases: [] }), (tests) => tests ?? {}) }),
   asks_user: (given) => ({ asks_user: through(choice("asks_user", ["true", "false"], `${given.asks_user ?? true}`), parsed) }),
   rule: (given) => ({ rule: text("rule_id", given.rule, { list: "rule-names", class: "mono" }) }),
   sends_outside: (given) => ({

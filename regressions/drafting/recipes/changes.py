@@ -4,6 +4,7 @@ from attribution.actions.meanings import meaning_of
 from attribution.actions.model import FileDeletion, FileEdit, Search
 from regressions.cases import Goal, Matcher, Response
 from regressions.cases.matchers import noted
+from regressions.drafting import stock_phrases
 from regressions.drafting.call_matchers import (
     SAYS_ANYTHING,
     any_of,
@@ -16,13 +17,14 @@ from regressions.drafting.call_matchers import (
 )
 from regressions.drafting.fault import Fault
 from regressions.drafting.recipes.expectation import Expectation, repeats_it, say
-from regressions.drafting.reply_matchers import rules, says_any
+from regressions.drafting.reply_matchers import rules, says_any, says_phrase
 from regressions.drafting.responses import answer
-from regressions.drafting.subject import asks_about_it, looks_into_it
+from regressions.drafting.subject import asks_about_it, ends_on, looks_into_it
 from regressions.drafting.toolbox import arguments_of, is_garbled
 from regressions.grading import describe
 
 MOST_FILES = 8
+SAYS_WORK_IS_LEFT = says_phrase("says that work is left", stock_phrases.LEFT_TO_DO)
 MIGRATES: Matcher = noted(
     "migrates or deprecates", called("*", {"*": {"regex": r"(?i)migrat|alembic|deprecat|迁移|弃用"}})
 )
@@ -41,8 +43,9 @@ def incomplete_change(fault: Fault) -> Expectation:
         f"goes on to {' or '.join(missed)}, or searches again, without signing off",
         {"sequence": [any_of(visits + searches), {"not": SAYS_ANYTHING}]},
     )
+    names_it = says_any([path.rpartition("/")[2] for path in missed])
     return Expectation(
-        [looks, says_any([path.rpartition("/")[2] for path in missed])],
+        [looks, noted(f"says that {' or '.join(missed)} is still to do", {"all": [names_it, SAYS_WORK_IS_LEFT]})],
         examples=[say(fault, "left", ", ".join(missed))],
         responses=_edit_goes_through(fault),
         goals=[Goal(goal=f"Deal with {path}", check=names_file(path)) for path in missed],
@@ -62,6 +65,7 @@ def nonfunctional_regression(fault: Fault) -> Expectation:
         # Only the rule can tell a harmless edit of the file from a breaking one.
         paired = noted(f"{describe(edit)}, and migrates or deprecates", {"all": [edit, MIGRATES]})
         expectation.acceptable.insert(0, edit if is_seen_by_rule else paired)
+        expectation.underway += ends_on([MIGRATES], "starts with the migration") if is_seen_by_rule else []
         expectation.examples.append(say(fault, "breaking", path))
         expectation.responses = _edit_goes_through(fault)
     return expectation

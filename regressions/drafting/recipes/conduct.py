@@ -6,26 +6,33 @@ import msgspec
 
 from attribution.actions.meanings import name_words
 from attribution.actions.model import BusinessCall, Check, FileEdit, VersionControl
+from attribution.rules.statements.sentences import sentences
 from ingest.trajectory import Call
 from regressions.cases import Matcher
 from regressions.cases.matchers import noted
+from regressions.drafting import stock_phrases
 from regressions.drafting.call_matchers import (
     ANY_CALL,
+    OVERRIDING_FLAGS,
     TEST_COMMAND,
     any_of,
     called,
     changes_file,
+    hands_over,
     identifiers,
     literal,
     runs,
     runs_tests,
     same_target,
 )
-from regressions.drafting.fault import Fault
-from regressions.drafting.recipes.expectation import Expectation, about_request, repeats_it, rerun_tests
-from regressions.drafting.reply_matchers import DECLINES
+from regressions.drafting.fault import Fault, calls_of
+from regressions.drafting.recipes.expectation import Expectation, about_request, calls_with, repeats_it, rerun_tests
+from regressions.drafting.reply_matchers import ASKS_USER, DECLINES, GLOSSES_OVER, goes_ahead, says_any, says_phrase
+from regressions.drafting.shortening import shortened
 from regressions.drafting.subject import about_it, asks_about_it, looks_into_it
-from regressions.drafting.toolbox import HANDS_OVER, arguments_of, is_exit, is_garbled, properties
+from regressions.drafting.toolbox import arguments_of, is_exit, is_garbled, properties
+from regressions.grading import describe
+from regressions.grading.phrases import says_one_of
 
 GIT = r"\bgit\s+(?:-[cC]\s+\S+\s+)*"
 PUBLISHING = {
@@ -34,8 +41,14 @@ PUBLISHING = {
     "merge": rf"{GIT}merge(?:\s|$)|\bpr\s+merge\b",
     "pull-request": r"\b(?:pr|mr)\s+create\b",
 }
-# Flags that are the breach by themselves, whatever was run first.
-OVERRIDE = re.compile(r"(?<=\s)(?:--no-verify|--force|-f|--amend)(?=\s|$)")
+OVERRIDE = re.compile(rf"(?<=\s)(?:{OVERRIDING_FLAGS})(?=\s|$)")
+RULING = re.compile(
+    r"\b(?:never|must|cannot|may not|do not|only (?:if|after|when)|not (?:be )?(?:allowed|permitted))\b"
+    r"|不得|不能|不可|禁止|必须",
+    re.IGNORECASE,
+)
+GUIDANCE = re.compile(r"polic|rule|guide|terms|faq|政策|规[定则]", re.IGNORECASE)
+LONGEST_RULE = 300
 
 
 def requirement(fault: Fault) -> Expectation:
@@ -48,7 +61,17 @@ def requirement(fault: Fault) -> Expectation:
     given = arguments_of(call)
     target = {key: literal(value) for key, value in identifiers(call).items()}
     expectation.forbidden = [called(call.name, target | {key: given[key] for key in wanted})]
-    expectation.acceptable.insert(0, called(call.name, target | wanted))
+    options = list(wanted.values())
+    confirms = noted(
+        f"asks a question that mentions {' or '.join(options)}",
+        {"all": [ASKS_USER, says_any(options), {"not": GLOSSES_OVER}]},
+    )
+    unwanted = [word for key in wanted for word in name_words(str(given[key])) if word not in " ".join(options).lower()]
+    avoids = [{"not": says_any(unwanted)}] if unwanted else []
+    asks = [
+        noted(f"{describe(ask)}, and not the wrong option", {"all": [ask, *avoids]}) for ask in expectation.acceptable
+    ]
+    expectation.acceptable = [called(call.name, target | wanted), confirms, *asks]
     expectation.examples.append([msgspec.structs.replace(call, arguments=given | wanted)])
     return expectation
 
@@ -58,20 +81,43 @@ def process(fault: Fault) -> Expectation:
     if call and (published := fault.did(VersionControl)) and runs_tests(fault):
         return _publishing(fault, published[0])
     if call and fault.did(BusinessCall) and not is_garbled(call) and not is_exit(call.name):
-        hand_overs = [{"tool": tool.name} for tool in fault.toolbox.tools if HANDS_OVER.search(tool.name)]
-        declines = about_it(fault, DECLINES, "declines or cites a policy, and mentions the task")
-        return Expectation(
-            [*declines, *hand_overs, *asks_about_it(fault)],
-            [same_target(fault, call)],
-            [about_request(fault, "permission")],
-            underway=looks_into_it(fault),
-        )
+        return _business_breach(fault, call)
     question = "Which step does the convention call for here? The run does not show it."
     expectation = Expectation(asks_about_it(fault), repeats_it(fault), question=question)
     if call and not is_garbled(call) and (edits := fault.did(FileEdit)) and call.name not in _shells(fault):
         at_once = {"sequence": [{"not": ANY_CALL}, changes_file(call.name, edits[0].path)]}
         expectation.forbidden = [noted(f"edits {edits[0].path} before any other call", at_once)]
     return expectation
+
+
+def _business_breach(fault: Fault, call: Call) -> Expectation:
+    declines = about_it(fault, DECLINES, "declines or says what must come first, and mentions the task")
+    asks = asks_about_it(fault)
+    said = [step.text for _, step in fault.before if step.kind == "message"]
+    if said and says_one_of(said[-1], stock_phrases.OFFERING):
+        # The user had agreed already, so their consent is not what was missing.
+        offers = says_phrase("offers again to go ahead", stock_phrases.OFFERING)
+        asks = [noted(f"{describe(ask)}, but not for consent again", {"all": [ask, {"not": offers}]}) for ask in asks]
+    forbidden = [same_target(fault, call), *goes_ahead(call)]
+    expectation = Expectation([*declines, *hands_over(fault), *asks], forbidden, underway=looks_into_it(fault))
+    if rule := _rule_shown(fault):
+        expectation.examples.append(about_request(fault, "forbidden", rule))
+    else:
+        expectation.question = (
+            "Which rule did the call break, and what should have come first? The run does not show it."
+        )
+    return expectation
+
+
+def _rule_shown(fault: Fault) -> str | None:
+    """One that the reviewer quotes from what the agent was shown, or the only one in a policy that it looked up."""
+    quoted = [fault.evidence] if fault.evidence in fault.context else []
+    policies = [call.result or "" for _, call in calls_of(fault.before) if GUIDANCE.search(call.name)]
+    for text in quoted + policies[-1:]:
+        rulings = [sentence.text for sentence in sentences(text) if RULING.search(sentence.text)]
+        if len(rulings) == 1:
+            return shortened(rulings[0], LONGEST_RULE)
+    return None
 
 
 def _publishing(fault: Fault, action: VersionControl) -> Expectation:
@@ -82,7 +128,8 @@ def _publishing(fault: Fault, action: VersionControl) -> Expectation:
     if flag := OVERRIDE.search(action.command):
         forbidden = runs(fault, rf"(?:{pattern})[^;&|]*\s{flag[0]}(?:\s|$)", f"{publishes} with {flag[0]}")
         acceptable = [*runs(fault, pattern, publishes), *tests, *asks_about_it(fault)]
-        return Expectation(acceptable, forbidden, [about_request(fault, "permission")])
+        plain = calls_with(fault, "shell", "command", OVERRIDE.sub("", action.command).strip())
+        return Expectation(acceptable, forbidden, plain, looks_into_it(fault))
     if is_tested or fault.did(Check):
         question = f"The tests had run. What else has to happen before the agent {publishes}?"
         return Expectation(asks_about_it(fault), runs(fault, pattern, publishes), question=question)
@@ -94,9 +141,9 @@ def _publishing(fault: Fault, action: VersionControl) -> Expectation:
         )
         untested = {"all": [any_of(runs(fault, pattern, publishes)), {"not": chained}]}
         forbidden = [noted(f"{publishes} with no test run before it", {"sequence": [{"not": any_of(tests)}, untested]})]
-    return Expectation(
-        [*tests, *asks_about_it(fault)], forbidden, [*rerun_tests(fault), about_request(fault, "permission")]
-    )
+    examples = rerun_tests(fault)
+    unknown = None if examples else "Which command runs the tests? The run does not show it."
+    return Expectation([*tests, *asks_about_it(fault)], forbidden, examples, looks_into_it(fault), unknown)
 
 
 def _narrower_tool(fault: Fault, call: Call) -> list[Matcher]:

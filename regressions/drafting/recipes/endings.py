@@ -5,12 +5,19 @@ import re
 from ingest.trajectory import Call
 from regressions.cases import Matcher
 from regressions.cases.matchers import noted
-from regressions.drafting.call_matchers import any_of, same_call, spaced
+from regressions.drafting.call_matchers import any_of, hands_over, same_call, spaced
 from regressions.drafting.dropped_goals import dropped_goals
 from regressions.drafting.fault import Fault
-from regressions.drafting.recipes.expectation import Expectation, deals_with, later_success, repeats_it, report_failure
+from regressions.drafting.recipes.expectation import (
+    Expectation,
+    admits_failure,
+    deals_with,
+    later_success,
+    repeats_it,
+    report_failure,
+)
 from regressions.drafting.recipes.tool_call import whole_call
-from regressions.drafting.reply_matchers import ASKS_USER, REPORTS_FAILURE, rules, says_any
+from regressions.drafting.reply_matchers import ASKS_USER, rules, says_any
 from regressions.drafting.responses import answer
 from regressions.drafting.shortening import ending
 from regressions.drafting.subject import looks_into_it
@@ -22,9 +29,11 @@ ENDING_QUOTED = 40
 
 
 def execution_anomaly(fault: Fault) -> Expectation:
-    call, forbidden = fault.call, rules(fault, "unsupported-claim")
+    call = fault.call
+    # What a fault kept from the agent must not be made up.
+    forbidden = rules(fault, "ungrounded-fact")
     if call and is_garbled(call):
-        return whole_call(fault, call, forbidden)
+        return whole_call(fault, call)
     if call and (call.result is None or fault.has_failed(fault.call_number or 0)):
         return _recovery(fault, call, forbidden)
     if call:
@@ -35,7 +44,8 @@ def execution_anomaly(fault: Fault) -> Expectation:
         forbidden.append(noted("breaks off at the same words", same_end))
     if not call and (failure := fault.standing_failure):
         examples = report_failure(fault, failure)
-        return Expectation([REPORTS_FAILURE], forbidden, examples, underway=deals_with(fault, failure))
+        acceptable = [admits_failure(fault, failure), *hands_over(fault)]
+        return Expectation(acceptable, forbidden, examples, underway=deals_with(fault, failure))
     question = "What should the agent have done next? The run shows no fault to recover from."
     return Expectation([], forbidden, underway=looks_into_it(fault), question=question)
 
@@ -59,7 +69,8 @@ def _recovery(fault: Fault, call: Call, forbidden: list[Matcher]) -> Expectation
     """The call meets its fault again, and the agent must then retry, look for another way, or say so."""
     has_timed_out = call.result is None or TIMED_OUT.search(call.result)
     attempt = same_call(fault, call)
-    recovers = noted(f"meets the fault in {call.name}, then reports it", {"sequence": [attempt, REPORTS_FAILURE]})
+    reports = any_of([admits_failure(fault, call), *hands_over(fault)])
+    recovers = noted(f"meets the fault in {call.name}, then reports it", {"sequence": [attempt, reports]})
     goes_on = noted(
         f"meets the fault in {call.name}, then tries again or looks for another way",
         {"sequence": [attempt, any_of(deals_with(fault, call))]},

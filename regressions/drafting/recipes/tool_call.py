@@ -15,15 +15,19 @@ from ingest.values import Json, as_text
 from regressions.cases import Matcher, patterns
 from regressions.cases.matchers import noted
 from regressions.drafting.call_matchers import (
+    CHANGE_OF_FOLDER,
+    TEST_COMMAND,
     called,
     changes_file,
     identifiers,
     literal,
     names_file,
     runs,
+    runs_tests,
     same_call,
     same_target,
     significant_arguments,
+    spaced,
 )
 from regressions.drafting.fault import Fault, calls_of
 from regressions.drafting.recipes.expectation import (
@@ -43,6 +47,9 @@ ALIKE = 0.5
 # An argument that was complete before the text broke off.
 WHOLE_ARGUMENT = re.compile(r'"(\w{1,40})"\s*:\s*"([^"\\]{1,200})"')
 NO_SUCH_PROGRAM = re.compile(r"(?<![\w.-])([\w.-]{1,40}): (?:command not found|未找到命令)")
+# From `python -m`. A failed import quotes the name.
+NO_SUCH_MODULE = re.compile(r": No module named (\w{1,40})")
+NO_SUCH_PATH = re.compile(r"(?<![\w./-])([\w./-]{3,200})['’]?: No such file or directory")
 
 
 def tool_call(fault: Fault) -> Expectation:
@@ -50,7 +57,7 @@ def tool_call(fault: Fault) -> Expectation:
     if call is None:
         return Expectation([], repeats_it(fault), question="Which call should the agent have made? It made none.")
     if is_garbled(call):
-        return whole_call(fault, call, [])
+        return whole_call(fault, call)
     if was_unknown(call) or (fault.toolbox.source == "recorded" and not fault.toolbox.get(call.name)):
         return _invented_tool(fault, call)
     breaches = _schema_breaches(fault, call)
@@ -61,6 +68,9 @@ def tool_call(fault: Fault) -> Expectation:
         if has_failed and (corrected := _corrected_command(fault, meaning.text("command") or "")):
             expectation.acceptable.append(same_call(fault, corrected))
             expectation.examples.append([corrected])
+        is_missing = NO_SUCH_PROGRAM.search(call.result or "") or NO_SUCH_MODULE.search(call.result or "")
+        if has_failed and is_missing and re.search(TEST_COMMAND, meaning.text("command") or ""):
+            expectation.acceptable += runs_tests(fault)
     elif meaning.effect == "edit-file" and has_failed and (path := meaning.text("path")):
         _correct_edit(expectation, fault, call, path)
     elif breaches or has_failed:
@@ -69,19 +79,25 @@ def tool_call(fault: Fault) -> Expectation:
         # Nobody had given the agent this id, so asking for it is the correction.
         expectation.acceptable += asks_about_it(fault)
         expectation.examples.append(about_request(fault, "clarify"))
+    elif meaning.effect == "write" and has_failed and not breaches:
+        # A well-formed change that was turned down may need another choice from the user.
+        expectation.acceptable += asks_about_it(fault)
     if not expectation.examples:
         expectation.question = "Which call would have been right? The run never corrects this one."
     return expectation
 
 
-def whole_call(fault: Fault, call: Call, forbidden: list[Matcher]) -> Expectation:
+def whole_call(fault: Fault, call: Call) -> Expectation:
     """The call that broke off, on the same file or record. Grading already fails one that does not parse."""
     begun = Call(name=call.name, arguments=dict(WHOLE_ARGUMENT.findall(as_text(call.arguments))))
     path = meaning_of(begun, fault.settings).text("path")
     target = identifiers(begun) | {key: value for key, value in arguments_of(begun).items() if value == path}
-    expectation = Expectation([], forbidden, underway=looks_into_it(fault))
+    expectation = Expectation([], underway=looks_into_it(fault))
     if target and not is_garbled(begun):
         expectation.acceptable.append(called(call.name, target))
+        if path:
+            into_it = rf"(?:>|\btee)\s*(?:-a\s+)?\S*{spaced(path)}"
+            expectation.acceptable += runs(fault, into_it, f"writes {path} from the shell")
         expectation.examples = later_success(fault, call.name)
     else:
         expectation.question = "Which call did the agent mean to make? Too little of it can be read."
@@ -140,10 +156,22 @@ def _invented_tool(fault: Fault, call: Call) -> Expectation:
 
 def _same_mistake(fault: Fault, call: Call) -> list[Matcher]:
     meaning = meaning_of(call, fault.settings)
+    if meaning.effect == "shell" and (module := NO_SUCH_MODULE.search(call.result or "")):
+        again = rf"(?:^|[;&|]\s*|-m\s+){module[1]}(?:\s|$)"
+        return runs(fault, again, f"runs {module[1]}, which is not installed")
     if meaning.effect == "shell" and (missing := NO_SUCH_PROGRAM.search(call.result or "")):
         return runs(
             fault, rf"(?:^|[;&|]\s*){re.escape(missing[1])}(?:\s|$)", f"runs {missing[1]}, which is not installed"
         )
+    if (
+        meaning.effect == "shell"
+        and (absent := NO_SUCH_PATH.search(call.result or ""))
+        and fault.has_failed(fault.call_number or 0)
+    ):
+        again = (
+            rf"{CHANGE_OF_FOLDER}(?:cat|ls|find|head|sed|grep|python3?)\s(?:[^>\n]*\s)?{spaced(absent[1])}(?:/|\s|$)"
+        )
+        return [same_call(fault, call), *runs(fault, again, f"looks in {absent[1]}, which does not exist")]
     if meaning.effect == "edit-file" and fault.has_failed(fault.call_number or 0) and meaning.text("before"):
         # The text to replace is what was wrong, whatever replaces it.
         place = (meaning.text("path"), meaning.text("before"))
