@@ -29,6 +29,8 @@ class Job(NamedTuple):
     # Does a bounded amount for one project, safely beside other processes. Returns whether more is waiting.
     turn: Callable[[Project], bool]
     every_seconds: float
+    # False for what concerns the process, which one turn does for every project.
+    is_per_project: bool = True
 
 
 def _screen(project: Project) -> bool:
@@ -57,7 +59,7 @@ JOBS = {
     "screen": Job(_screen, 0.5),
     "count": Job(partial(count_due, seconds=TURN_SECONDS), 2),
     "watch": Job(partial(watch_due, seconds=TURN_SECONDS), 5),
-    "rules": Job(_notice_rules, 5),
+    "rules": Job(_notice_rules, 5, is_per_project=False),
     "advise": Job(partial(advise_due, seconds=TURN_SECONDS), 10),
     "nightly": Job(_night, 60),
 }
@@ -66,7 +68,7 @@ JOBS = {
 def work(name: str) -> bool:
     """Give each project a turn at a job. One project's failure costs the others nothing."""
     has_more = False
-    for project in Project.objects.all():
+    for project in Project.objects.all()[: None if JOBS[name].is_per_project else 1]:
         try:
             has_more |= JOBS[name].turn(project)
         except Exception:

@@ -22,11 +22,13 @@ WRITTEN_AT_ONCE = 1000
 
 def measure_growth(project: Project, only: Sequence[int] | None = None) -> None:
     today = timezone.localdate()
+    lively = project.clusters.filter(Q(last_seen__gte=_start(today - timedelta(RECENT_DAYS))) | Q(recent__gt=0))
+    lively, changed = lively if only is None else lively.filter(pk__in=only), []
+    if not lively.exists():
+        return
     traffic = {
         days: (_runs(project, today, days), _runs(project, today - timedelta(days), BASELINE_DAYS)) for days in WINDOWS
     }
-    lively = project.clusters.filter(Q(last_seen__gte=_start(today - timedelta(RECENT_DAYS))) | Q(recent__gt=0))
-    lively, changed = lively if only is None else lively.filter(pk__in=only), []
     for cluster in lively.only("project", "daily", "recent", "growth").iterator():
         rises = (
             growth(

@@ -31,7 +31,8 @@ def sign(
     # Whatever a review makes of the run, since its copies have had none.
     candidate.likeness = signatures.likeness(run, signature)
     if confirmed and confirmed.step:
-        signature = signatures.confirmed_signature(evidence, confirmed.step, cast(CategoryId, confirmed.category))
+        category = cast(CategoryId, confirmed.category)
+        signature = signatures.confirmed_signature(evidence, signature, confirmed.step, category)
     candidate.symptom, candidate.wording, candidate.symptom_step, candidate.is_explained = signature
 
 

@@ -52,9 +52,9 @@ def signature(evidence: Evidence) -> Signature:
     return found._replace(symptom=found.symptom[:SYMPTOM_LENGTH])
 
 
-def confirmed_signature(evidence: Evidence, step: int, category: CategoryId) -> Signature:
+def confirmed_signature(evidence: Evidence, screened: Signature, step: int, category: CategoryId) -> Signature:
     """A reviewer who agrees with the screening leaves the run among its like. One who does not, moves it."""
-    run, screened = evidence.run, signature(evidence)
+    run = evidence.run
     suggested = [best.step for best in evidence.screening.suggestions[:1]]
     if screened.is_explained and (screened.step is None or step in (screened.step, *suggested)):
         return screened

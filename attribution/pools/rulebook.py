@@ -48,8 +48,9 @@ def refresh_epoch(project: Project) -> None:
 
 def catch_up_on_rules(project: Project) -> str:
     """This process's fingerprint. One that has been running may lack a rule that another has screened with."""
-    if _fingerprint(project) != project.rules_fingerprint:
-        notice_new_rules()
+    if _fingerprint(project) == project.rules_fingerprint:
+        return project.rules_fingerprint
+    notice_new_rules()
     return _fingerprint(project)
 
 
