@@ -1,7 +1,10 @@
-"""The example runs, and the first error of each that failed."""
+"""The example agent and runs, and the first error of each that failed."""
+
+import runpy
 
 from tests.support import EXAMPLES, read_path
 
+AGENT = runpy.run_path(str(EXAMPLES / "agent.py"))["reply"]
 RUNS = {run.id: run for path in EXAMPLES.glob("runs/*-[ez][nh].jsonl") for run in read_path(path)}
 FIRST_ERRORS = {
     "return-duvet-48066": (7, "requirement"),

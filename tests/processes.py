@@ -7,16 +7,19 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from tests.support import FIRSTFAULT
+from tests.support import FIRSTFAULT, ROOT
 
 NOT_INHERITED = ("DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -47,6 +50,33 @@ def wait_for(condition, what, seconds=90):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(handler, kind=ThreadingHTTPServer):
+    """A mock on loopback, with its `url`."""
+
+    class Quiet(handler):
+        def log_message(self, *_):
+            pass
+
+    with kind(("127.0.0.1", 0), Quiet) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        thread = threading.Thread(target=server.serve_forever, args=[0.005])
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+def install_rule(site, name, source):
+    """As pip would into `site`. `source` defines `RULE`."""
+    (info := site / "ours-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[firstfault.rules]\n{name} = ours:RULE\n")
+    (site / "ours.py").write_text(source)
 
 
 def http(url, body=None, method=None, **headers):
@@ -99,6 +129,12 @@ class Installation(ExitStack):
 
     def json(self, *arguments, **options):
         return [json.loads(line) for line in self.run(*arguments, "--json", **options).stdout.splitlines()]
+
+    def manage(self, *arguments):
+        command = [sys.executable, "manage.py", *arguments]
+        done = subprocess.run(command, env=self.env, cwd=ROOT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def start(self, *arguments):
         self._started += 1

@@ -1,7 +1,6 @@
 """The examples that a newcomer meets first."""
 
 import json
-import runpy
 import shlex
 import sys
 
@@ -13,12 +12,11 @@ from attribution.screening import screen
 from regressions.cases import load_suite
 from regressions.drafting import draft
 from regressions.grading import Conversation, grade, grade_replies
-from tests.example_runs import FIRST_ERRORS, RUNS
+from tests.example_runs import AGENT, FIRST_ERRORS, RUNS
 from tests.support import EXAMPLES, firstfault
 
 SETTINGS = RuleSettings()
 PRE_SCREENS = {"unsupported-claim", "test-tampering", "interface-change"}
-AGENT = runpy.run_path(str(EXAMPLES / "agent.py"))["reply"]
 
 
 def play(case, *, faulty):

@@ -2,6 +2,8 @@
 
 import json
 
+import zstandard
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
@@ -23,6 +25,14 @@ def screen_due_runs():
 def run_nights():
     for project in Project.objects.all():
         run_night(project)
+
+
+def stored_text():
+    """Every value of every table, with compressed ones unpacked."""
+    values = [value for model in apps.get_models() for row in model.objects.values_list() for value in row]
+    blobs = [bytes(value) for value in values if isinstance(value, bytes | memoryview)]
+    unpacked = [zstandard.decompress(blob) if blob.startswith(zstandard.FRAME_HEADER) else blob for blob in blobs]
+    return repr(values) + b"".join(unpacked).decode(errors="replace")
 
 
 class Member:

@@ -1,12 +1,11 @@
 """The optional model, against a loopback server."""
 
 import json
-import threading
 import time
 from contextlib import closing, suppress
 from datetime import timedelta
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from django.utils import timezone
@@ -23,6 +22,7 @@ from attribution.review.advising import advise_due
 from attribution.review.erasing import forget_advice_and_readings
 from attribution.rule_settings import RuleSettings
 from attribution.screening import screen
+from tests.processes import serving
 from tests.support import calls, chat, make_run, read_runs, says, system, user
 from tests.workbench import clean, false_claim
 
@@ -44,9 +44,6 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
 
-    def log_message(self, *_):
-        pass
-
 
 def says_model(content, delay=0):
     message = {"role": "assistant", "content": content if isinstance(content, str) else json.dumps(content)}
@@ -64,16 +61,14 @@ def refuses(status, body=b"", **headers):
 
 @pytest.fixture
 def model(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
+    with serving(Handler) as mock:
         mock.seen, mock.answers = [], [says_model(GOOD)]
         mock.set = lambda suffix, value: monkeypatch.setenv(f"FIRSTFAULT_MODEL{suffix}", str(value))
         mock.set("", "openai:small")
-        mock.set("_URL", f"http://127.0.0.1:{mock.server_port}/v1")
+        mock.set("_URL", f"{mock.url}/v1")
         mock.set("_KEY", KEY)
         monkeypatch.setenv("no_proxy", "*")
-        threading.Thread(target=mock.serve_forever, args=[0.01], daemon=True).start()
         yield mock
-        mock.shutdown()
 
 
 def switched_on(bench, *runs):

@@ -3,10 +3,8 @@ import shutil
 import sqlite3
 import stat
 import subprocess
-import sys
 from contextlib import closing
 from itertools import count
-from pathlib import Path
 from threading import Event, Thread
 
 import msgspec
@@ -20,7 +18,6 @@ from tests.workbench import false_claim
 from tests.workspace.furnishing import project_models
 from workspace.errors import RefusalError
 
-ROOT = Path(__file__).parents[2]
 FURNISH = """
 from django.test.utils import setup_test_environment
 from firstfault.schema import prepare_database
@@ -39,15 +36,8 @@ for model in apps.get_models(include_auto_created=True):
 """
 
 
-def manage(installation, *arguments):
-    env = installation.env | {"DJANGO_SETTINGS_MODULE": "firstfault.settings"}
-    done = subprocess.run([sys.executable, "manage.py", *arguments], env=env, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def contents(installation):
-    return manage(installation, "shell", "-v0", "-c", LIST_ROWS).splitlines()
+    return installation.manage("shell", "-v0", "-c", LIST_ROWS).splitlines()
 
 
 def read(file):
@@ -65,7 +55,7 @@ def written(file, header, batches):
 def original(tmp_path_factory):
     """A workspace on SQLite with a row in every table, and its backup."""
     with Installation(tmp_path_factory.mktemp("original")) as installed:
-        installed.rows = manage(installed, "shell", "-v0", "-c", FURNISH + LIST_ROWS).splitlines()
+        installed.rows = installed.manage("shell", "-v0", "-c", FURNISH + LIST_ROWS).splitlines()
         installed.file = installed.folder / "all.backup"
         installed.run("backup", installed.file)
         yield installed
@@ -150,7 +140,7 @@ def test_a_cut_or_a_flipped_bit_never_gives_other_rows(original):
 
 def test_a_backup_of_an_earlier_schema_is_upgraded(original, installation, tmp_path):
     earlier = Installation(tmp_path, FIRSTFAULT_HOME=str(shutil.copytree(original.home, tmp_path / "earlier")))
-    manage(earlier, "migrate", "sessions", "zero", "--skip-checks")
+    earlier.manage("migrate", "sessions", "zero", "--skip-checks")
     earlier.run("backup", "earlier.backup")
     assert ("sessions", "0001_initial") not in read(tmp_path / "earlier.backup")[0].migrations
     installation.run("token", "list")

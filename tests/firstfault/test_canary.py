@@ -5,7 +5,6 @@ import hashlib
 import hmac
 import json
 import socket
-import threading
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -23,6 +22,7 @@ from firstfault.canary.evaluating import watch_due
 from firstfault.canary.webhooks import NOT_ALLOWED, RETRY_SECONDS
 from firstfault.models import CountedRun, DecisionChange, Total, Watch
 from firstfault.overview.counting import count_due
+from tests.processes import serving
 from tests.support import json_lines
 from tests.workbench import false_claim
 
@@ -79,17 +79,10 @@ def receiver(settings):
                     self.send_header("Wait", "a little")
                 self.end_headers()
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.answers, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
+    with serving(Handler, HTTPServer) as server:
+        server.received, server.answers, server.url = [], [], f"{server.url}/hook"
         server.slow_headers = 0
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
         yield server
-        server.shutdown()
-        thread.join()
 
 
 def later(bench):

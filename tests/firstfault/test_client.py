@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +19,7 @@ from openai.types.chat import ChatCompletionMessage
 from firstfault import client
 from firstfault.client import Reporter, Stats
 from ingest.items import ProblemEvent
+from tests.processes import serving
 from tests.support import json_lines, read_bytes, read_runs, user
 
 
@@ -39,9 +40,6 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST  # noqa: N815
 
-    def log_message(self, *_):
-        pass
-
 
 def accept(records, rejected=0):
     return 201, {}, json.dumps({"stored": len(records) - rejected, "rejected": rejected})
@@ -52,15 +50,12 @@ def server(monkeypatch):
     monkeypatch.setattr(client, "FIRST_RETRY_SECONDS", 0.001)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("FIRSTFAULT_URL", raising=False)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.url = f"http://127.0.0.1:{mock.server_port}"
+    with serving(Handler) as mock:
         mock.requests, mock.records, mock.answer, mock.is_open = [], [], accept, threading.Event()
         mock.handle_error = lambda *_: None
         mock.is_open.set()
-        threading.Thread(target=mock.serve_forever, args=(0.005,), daemon=True).start()
         yield mock
         mock.is_open.set()
-        mock.shutdown()
 
 
 def reported(server, count=1, token="t"):

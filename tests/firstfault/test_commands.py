@@ -1,10 +1,7 @@
 """The installed command, as a user runs it."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -12,8 +9,8 @@ import psutil
 import pytest
 
 from firstfault.client import Reporter
-from tests.processes import http, wait_for
-from tests.support import ROOT, json_lines
+from tests.processes import http, install_rule, wait_for
+from tests.support import json_lines
 from tests.workbench import clean, false_claim, tampering
 
 
@@ -122,16 +119,15 @@ def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path
     ask = partial(http, Authorization=f"Bearer {installation.token()}")
     assert b"any-refund" not in ask(f"{server.url}/api/runs/refund-1/")[1]
 
-    (site / "ours-1.0.dist-info").mkdir(parents=True)
-    (site / "ours-1.0.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1.0\n")
-    (site / "ours-1.0.dist-info/entry_points.txt").write_text("[firstfault.rules]\nrefunds = ours:RULE\n")
-    (site / "ours.py").write_text(
+    install_rule(
+        site,
+        "refunds",
         "from attribution.rules.protocol import Hit, Rule\n"
         "def check(activity):\n"
         "    for step, call in activity.run.calls():\n"
         "        if call.name == 'issue_refund':\n"
         "            yield Hit(step=step, summary='A refund.', evidence=call.name, weight=0.5, kind='refund')\n"
-        "RULE = Rule('any-refund', 1, 'process', 'Every refund.', check)\n"
+        "RULE = Rule('any-refund', 1, 'process', 'Every refund.', check)\n",
     )
     found = [
         (row["id"], hit["step"])
@@ -148,14 +144,6 @@ def test_a_team_adds_a_rule_through_the_entry_point(installation, runs, tmp_path
     assert b"refund-1" in ask(f"{server.url}/api/candidates/?rule=any-refund")[1]
 
 
-def test_the_models_and_the_api_schema_are_in_step(tmp_path):
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
-    }
-    manage = [sys.executable, "manage.py"]
-    for arguments in (
-        ["makemigrations", "--check", "--dry-run"],
-        ["spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "api"],
-    ):
-        done = subprocess.run([*manage, *arguments], env=environment, cwd=ROOT, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+def test_the_models_and_the_api_schema_are_in_step(installation, tmp_path):
+    installation.manage("makemigrations", "--check", "--dry-run")
+    installation.manage("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "api")

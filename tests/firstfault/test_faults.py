@@ -13,7 +13,7 @@ import psycopg
 import pytest
 from redis import Redis
 
-from tests.processes import Installation, http, wait_for
+from tests.processes import Installation, http, install_rule, wait_for
 from tests.support import json_lines
 from tests.workbench import clean, false_claim
 
@@ -70,10 +70,7 @@ def start_celery(team):
 def held_rule(tmp_path):
     """An installed rule that stalls on the run `held` while the file `hold` exists, and raises on the run `raises`."""
     site = tmp_path / "site"
-    (site / "ours-1.0.dist-info").mkdir(parents=True)
-    (site / "ours-1.0.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: ours\nVersion: 1.0\n")
-    (site / "ours-1.0.dist-info/entry_points.txt").write_text("[firstfault.rules]\nours = ours:RULE\n")
-    (site / "ours.py").write_text(HELD_RULE)
+    install_rule(site, "ours", HELD_RULE)
     (site / "hold").touch()
     return site
 

@@ -13,11 +13,10 @@ from django.test import Client
 
 from attribution.categories import CATEGORIES
 from firstfault.locale.terms import OUR_APPS
-from tests.support import chat, says, user
+from tests.support import ROOT, chat, says, user
 from tests.workbench import clean, false_claim, run_nights, tampering
 from workspace.permissions import Permission
 
-ROOT = Path(__file__).parents[2]
 PO = Path("firstfault/locale/zh_Hans/LC_MESSAGES/django.po")
 MO = ROOT / PO.with_suffix(".mo")
 CHINESE = "zh-CN,zh;q=0.9,en;q=0.8"

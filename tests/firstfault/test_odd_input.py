@@ -1,14 +1,14 @@
 """Odd input gets a clear refusal."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from regressions.cases import CaseError
 from regressions.cases.suites import case_files, read_case
+from tests.support import EXAMPLES
 
-SUITE = Path(__file__).parents[2] / "examples" / "suite"
+SUITE = EXAMPLES / "suite"
 
 
 def test_a_deeply_nested_case_file_is_refused():

@@ -2,10 +2,7 @@ import json
 import logging
 import secrets
 import shutil
-import subprocess
-import sys
 from datetime import timedelta
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -140,13 +137,7 @@ from django.test import Client
 call_command("check", deploy=True, fail_level="WARNING")
 print([Client(SERVER_NAME="127.0.0.1").get(path).status_code for path in ("/healthz", "/metrics", "/sign-in/")])
 """
-    done = subprocess.run(
-        [sys.executable, Path(__file__).parents[2] / "manage.py", "shell", "-c", script],
-        env=Installation(tmp_path, DJANGO_SETTINGS_MODULE="firstfault.settings", **variables).env,
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout.endswith("[200, 401, 301]\n"), done.stderr
+    assert Installation(tmp_path, **variables).manage("shell", "-c", script).endswith("[200, 401, 301]\n")
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import gzip
 import itertools
 import json
-import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,7 +20,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from tests.ingest.span_builders import TRACE, export, order_spans, pairs, protobuf
-from tests.processes import http, wait_for
+from tests.processes import http, serving, wait_for
 from tests.workbench import screen_due_runs
 
 PROTOBUF = "application/x-protobuf"
@@ -157,17 +156,11 @@ class Model(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def model():
-    with HTTPServer(("127.0.0.1", 0), Model) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        with openai.OpenAI(base_url=f"http://127.0.0.1:{server.server_port}", api_key="none") as client:
-            yield client
-        server.shutdown()
+    with serving(Model, HTTPServer) as server, openai.OpenAI(base_url=server.url, api_key="none") as client:
+        yield client
 
 
 def test_an_instrumented_agent_reaches_the_queue_through_the_real_sdk(installation, model):

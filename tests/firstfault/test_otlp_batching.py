@@ -4,8 +4,6 @@ import random
 from datetime import timedelta
 
 import pytest
-import zstandard
-from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -15,7 +13,7 @@ from ingest.trajectory import MAIN_THREAD
 from tests.ingest.span_builders import TRACE, export, llm, order_spans, protobuf, root, span, tool
 from tests.processes import http
 from tests.support import calls, says, system, user
-from tests.workbench import Workbench, run_nights, screen_due_runs
+from tests.workbench import Workbench, run_nights, screen_due_runs, stored_text
 
 PROTOBUF = "application/x-protobuf"
 NO_AGENT = "a trace with no agent, model or tool span"
@@ -41,11 +39,8 @@ def counts(bench):
 
 
 def stored_fragments():
-    values = [value for model in apps.get_models() for row in model.objects.values_list() for value in row]
-    blobs = [bytes(value) for value in values if isinstance(value, bytes | memoryview)]
-    unpacked = [zstandard.decompress(blob) if blob.startswith(zstandard.FRAME_HEADER) else blob for blob in blobs]
-    stored = repr(values).encode() + b"".join(unpacked)
-    return [fragment for fragment in FRAGMENTS if fragment.encode() in stored]
+    stored = stored_text()
+    return [fragment for fragment in FRAGMENTS if fragment in stored]
 
 
 def request(number, **fields):

@@ -7,24 +7,18 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
-import zstandard
-from django.apps import apps
 from django.utils import timezone
 
 from tests.ingest.span_builders import TRACE, export, llm, span
 from tests.support import calls, chat, json_lines, says, system, user
-from tests.workbench import clean, run_nights, screen_due_runs
+from tests.workbench import clean, run_nights, screen_due_runs, stored_text
 
 KEY = "sk-" + "proj-" + "Ab3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF"
 WORD = "quokkaberry"
 
 
 def everything_stored():
-    """Every value of every table, with compressed ones unpacked."""
-    values = [value for model in apps.get_models() for row in model.objects.values_list() for value in row]
-    blobs = [bytes(value) for value in values if isinstance(value, bytes | memoryview)]
-    unpacked = [zstandard.decompress(blob) if blob.startswith(zstandard.FRAME_HEADER) else blob for blob in blobs]
-    return (repr(values) + b"".join(unpacked).decode(errors="replace")).lower()
+    return stored_text().lower()
 
 
 def records(text, run_id="r"):

@@ -4,12 +4,12 @@ import subprocess
 import threading
 import time
 from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from regressions.runner.agents import AgentError, AgentOptions, BusyError, SetupError, open_agent
-from tests.processes import wait_for
+from tests.processes import serving, wait_for
 from tests.regressions.case_builders import ASKS, CLAIMS, case_data, run_command, tool, turn, write_suite
 from tests.support import FIRSTFAULT, system, user
 
@@ -29,9 +29,6 @@ class Handler(BaseHTTPRequestHandler):
             for chunk in [json.dumps(answer).encode()] if isinstance(answer, dict) else answer:
                 self.wfile.write(chunk)
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture(autouse=True)
 def environment(monkeypatch):
@@ -42,11 +39,9 @@ def environment(monkeypatch):
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.seen, mock.url = [], f"http://127.0.0.1:{mock.server_port}"
-        threading.Thread(target=mock.serve_forever, args=[0.01], daemon=True).start()
+    with serving(Handler) as mock:
+        mock.seen = []
         yield mock
-        mock.shutdown()
 
 
 def in_turn(*answers):

@@ -1,7 +1,6 @@
 """From the workbench to a repository, and back."""
 
 import json
-import runpy
 from functools import partial
 
 import pytest
@@ -16,13 +15,12 @@ from regressions.exports.writing import EditedError, write_folder
 from regressions.runner.agents.protocol import as_reply
 from regressions.runner.plans import Plan
 from regressions.runner.running import run_suite
-from tests.example_runs import FIRST_ERRORS
+from tests.example_runs import AGENT, FIRST_ERRORS
 from tests.regressions.case_builders import ASKS, CLAIMS, case_data
 from tests.regressions.stored_cases import active, change, download, drafted, exported_case, logged
 from tests.support import EXAMPLES, calls, chat, says, user
 from tests.workbench import false_claim
 
-AGENT = runpy.run_path(str(EXAMPLES / "agent.py"))["reply"]
 PERSONAL = chat(
     user("Refund ana@firm.org."), calls("refund", {}, {"status": "blocked"}), says("I have refunded it."), id="p"
 )
