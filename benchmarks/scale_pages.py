@@ -75,16 +75,14 @@ def at_rest(client: httpx2.Client) -> Iterator[str]:
     run = int(client.get(f"/api/runs/{key}/").json()["url"].split("/")[-2])
     largest = client.get("/api/clusters/").json()["results"][0]["id"]
     for address in addresses("default", run, key, largest):
-        _milliseconds(client, address)
-        yield row(f"`{address.removeprefix('/p/default')}`", [_milliseconds(client, address) for _ in range(SAMPLES)])
+        yield row(f"`{address.removeprefix('/p/default')}`", _samples(client, address))
 
 
 def after_the_night(client: httpx2.Client, installed: Installation) -> Iterator[str]:
     """Then a rule has many hits, but hardly any of them is still queued."""
     installed.run("cluster")
     for query in ("rule=test-tampering", "rule=ungrounded-fact", "category=misreport"):
-        times = [_milliseconds(client, f"/p/default/queue/?{query}") for _ in range(SAMPLES + 1)]
-        yield row(f"`/queue/?{query}` after the nightly job", times[1:])
+        yield row(f"`/queue/?{query}` after the nightly job", _samples(client, f"/p/default/queue/?{query}"))
 
 
 def during_ingest(client: httpx2.Client) -> Iterator[str]:
@@ -105,6 +103,12 @@ def during_ingest(client: httpx2.Client) -> Iterator[str]:
     stop.set()
     sender.join()
     yield row(f"`/queue/` while {sum(stored) / (time.monotonic() - started):,.0f} records a second arrive", times)
+
+
+def _samples(client: httpx2.Client, address: str) -> list[float]:
+    """After one request to warm up."""
+    _milliseconds(client, address)
+    return [_milliseconds(client, address) for _ in range(SAMPLES)]
 
 
 def _milliseconds(client: httpx2.Client, address: str) -> float:

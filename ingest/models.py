@@ -34,6 +34,10 @@ class StoredRun(models.Model):
         EXPIRED = "expired", "Removed by retention"
         DELETED = "deleted", "Deleted on request"
 
+    ERASED = (Content.EXPIRED, Content.DELETED)
+    # No list shows these.
+    HEAVY_FIELDS = ("fingerprint", "span_index", "arrival_screening")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs", db_index=False)
     # The id that users know the run by.
     key = models.CharField(max_length=LABEL_LENGTH + 10)
@@ -99,7 +103,7 @@ class StoredRun(models.Model):
 
     @property
     def is_erased(self) -> bool:
-        return self.content in (self.Content.EXPIRED, self.Content.DELETED)
+        return self.content in self.ERASED
 
 
 class SharedContent(models.Model):

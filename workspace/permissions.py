@@ -26,3 +26,7 @@ ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.ADMIN: frozenset(Permission),
 }
 DEFAULT_SCOPES = (Permission.INGEST, Permission.READ)
+
+
+def roles_that_may(permission: str) -> list[str]:
+    return [role for role, granted in ROLE_PERMISSIONS.items() if permission in granted]

@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from workspace import audit
 from workspace.errors import RefusalError
 from workspace.models import Membership, Project
-from workspace.permissions import ROLE_PERMISSIONS, Permission, Role
+from workspace.permissions import ROLE_PERMISSIONS, Permission, Role, roles_that_may
 
 DEFAULT_PROJECT = "default"
 OWNER_NAME = "admin"
@@ -77,6 +77,6 @@ def administering(project: Project, user: User) -> Iterator[None]:
 
 
 def members_who_may(project: Project, permission: str) -> QuerySet[User]:
-    roles = [role for role, granted in ROLE_PERMISSIONS.items() if permission in granted]
+    roles = roles_that_may(permission)
     members = User.objects.filter(pk__in=project.memberships.filter(role__in=roles).values("user"))
     return (members | User.objects.filter(is_superuser=True)).filter(is_active=True).order_by("username")

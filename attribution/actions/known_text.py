@@ -10,7 +10,6 @@ from attribution.patterns import deferred
 
 # Stands for a line that never showed. Trajectory text holds no NUL.
 UNSEEN = "\0"
-GAP = UNSEEN + "\n"
 MOST_LINES = 50_000
 MOST_VIEWS = 12
 CONTEXT_ABOVE = 80
@@ -84,8 +83,7 @@ class KnownText:
 def changed_region(before: str, after: str) -> tuple[str | None, str | None]:
     """Both texts cut down to the lines that differ and the definitions around them. None where those never showed."""
     old, new = before.split("\n"), after.split("\n")
-    start = shared_length(old, new)
-    tail = shared_length(old[start:][::-1], new[start:][::-1])
+    start, tail = shared_ends(old, new)
     old_part, new_part = old[start : len(old) - tail], new[start : len(new) - tail]
     above = _seen(old[max(0, start - HEADER_REACH) : start][::-1])
     below = _seen(old[len(old) - tail :][:CONTEXT_BELOW])
@@ -101,6 +99,12 @@ def changed_region(before: str, after: str) -> tuple[str | None, str | None]:
 def shared_length(first: Sequence[str], second: Sequence[str]) -> int:
     """How many lines, or characters, the two start with in common."""
     return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
+
+
+def shared_ends(first: list[str], second: list[str]) -> tuple[int, int]:
+    """How many lines the two start with in common, and how many of the rest they end with."""
+    start = shared_length(first, second)
+    return start, shared_length(first[start:][::-1], second[start:][::-1])
 
 
 def _seen(lines: list[str]) -> list[str]:

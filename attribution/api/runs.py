@@ -93,7 +93,7 @@ class ByTime(Pages):
 class Runs(ProjectApi, ListAPIView[StoredRun]):
     """The latest first, by when they started."""
 
-    queryset = StoredRun.objects.select_related("project").defer("fingerprint", "span_index", "arrival_screening")
+    queryset = StoredRun.objects.select_related("project").defer(*StoredRun.HEAVY_FIELDS)
     serializer_class = RunSerializer
     filterset_class = RunFilter
     pagination_class = ByTime

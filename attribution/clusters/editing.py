@@ -18,9 +18,8 @@ from attribution.clusters.wording import common_wording, tokens
 from attribution.models import Candidate
 from attribution.models.clusters import Cluster, Pattern
 from attribution.review import leases
-from ingest.redaction import apply_policy, redact
 from ingest.storage.facts import short
-from ingest.storage.privacy import policy_of
+from ingest.storage.privacy import storable
 from workspace import audit
 from workspace.errors import ConflictError, RefusalError
 from workspace.models import Project
@@ -54,7 +53,7 @@ def decide(cluster: Cluster, user: User, decision: str, fixed_in: str = "") -> N
 def rename(cluster: Cluster, user: User, name: str) -> None:
     """An empty name brings back the derived title."""
     with alone(cluster.project, wait=False), _changing(cluster.project, user, "cluster.rename", [cluster.pk]):
-        name = apply_policy(redact(name), policy_of(cluster.project))
+        name = storable(name, cluster.project)
         Cluster.objects.filter(pk=cluster.pk).update(name=short(name))
 
 

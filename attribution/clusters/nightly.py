@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Max
 from django.utils import timezone
 
 from attribution.clusters.growth import measure_growth
@@ -33,6 +34,12 @@ def latest_night() -> datetime:
     now = timezone.localtime()
     night = now.replace(hour=settings.FIRSTFAULT_NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
     return night - timedelta(days=night > now)
+
+
+def last_good_night(project: Project) -> datetime | None:
+    done = project.nightly_runs.filter(status=Status.DONE)
+    finished: datetime | None = done.aggregate(last=Max("finished_at"))["last"]
+    return finished
 
 
 def is_due(project: Project) -> bool:

@@ -29,9 +29,9 @@ def offer_for(candidate: Candidate) -> Offer | None:
     if not candidate.cluster_id or candidate.state == Candidate.State.REVIEWED:
         return None
     original = candidate.duplicate_of
-    if original and original.cluster_id not in (None, candidate.cluster_id):
+    if original and original.cluster_id and original.cluster_id != candidate.cluster_id:
         # A review has moved it, so only the step's number says anything of this run.
-        review = confirmed_in(candidate.project_id, original.cluster_id or 0).filter(run=original.pk).first()
+        review = confirmed_in(candidate.project_id, original.cluster_id).filter(run=original.pk).first()
         if review:
             return Offer(review, _same_step(review, candidate), 1, 1)
     siblings = confirmed_in(candidate.project_id, candidate.cluster_id).exclude(run=candidate.pk)

@@ -9,9 +9,6 @@ from attribution.models import Candidate
 from attribution.models.clusters import Pattern
 from workspace.models import Project
 
-# What `recognise` reads of a candidate, for `.only()`.
-FIELDS = ("symptom", "wording", "cluster", "is_explained")
-
 
 class Recognition(NamedTuple):
     # None for a kind that no cluster holds yet.

@@ -11,13 +11,12 @@ from ingest.models import StoredRun
 from workspace.models import Project
 
 logger = logging.getLogger(__name__)
-ERASED = (StoredRun.Content.EXPIRED, StoredRun.Content.DELETED)
 
 
 def unheard_reviews(project: Project) -> QuerySet[Attribution]:
     """The job reads the run of each of these."""
     current = project.attributions.filter(is_current=True)
-    return current.exclude(run__candidate__signed_review=F("pk")).exclude(run__content__in=ERASED)
+    return current.exclude(run__candidate__signed_review=F("pk")).exclude(run__content__in=StoredRun.ERASED)
 
 
 def follow_reviews(project: Project) -> None:

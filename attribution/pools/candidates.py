@@ -67,9 +67,10 @@ def save(project: Project, results: list[Screened]) -> None:
         revisions = dict(rows.values_list("pk", "revision"))
         # A run that changed in the meantime stays due.
         results = [result for result in results if revisions.get(result.row.pk) == result.row.revision]
+        overtaken = revisions.keys() - {result.row.pk for result in results}
         _save_candidates([result for result in results if result.candidate])
         _save_rows(results, RELEASED | {"screened_epoch": project.rules_epoch})
-        rows.filter(pk__in=revisions.keys() - {result.row.pk for result in results}).update(**RELEASED)
+        StoredRun.objects.filter(pk__in=overtaken).update(**RELEASED)
 
 
 def _save_rows(results: list[Screened], common: dict[str, Any]) -> None:

@@ -11,12 +11,11 @@ from django.utils.translation import gettext
 from attribution.models import Candidate
 from workspace.errors import RefusalError
 from workspace.models import Membership, Project
-from workspace.permissions import ROLE_PERMISSIONS, Permission
+from workspace.permissions import Permission, roles_that_may
 from workspace.projects import members_who_may
 
 LEASE = timedelta(minutes=5)
 CANDIDATES_TRIED = 20
-REVIEWING_ROLES = [role for role, granted in ROLE_PERMISSIONS.items() if Permission.REVIEW in granted]
 
 
 def available_to(user: User) -> Q:
@@ -73,6 +72,6 @@ def assign(project: Project, run_ids: Collection[int], username: str) -> int:
 def _assignee_may_review() -> Exists:
     """A run must not wait for someone who has left the project, or lost the role."""
     member = Membership.objects.filter(
-        user=OuterRef("pk"), project=OuterRef(OuterRef("project")), role__in=REVIEWING_ROLES
+        user=OuterRef("pk"), project=OuterRef(OuterRef("project")), role__in=roles_that_may(Permission.REVIEW)
     )
     return Exists(User.objects.filter(Q(is_superuser=True) | Exists(member), pk=OuterRef("assignee"), is_active=True))

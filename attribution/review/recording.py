@@ -13,10 +13,9 @@ from attribution.pools.candidates import unreviewed_state
 from attribution.review import learning, leases
 from attribution.review.viewing import Viewing
 from ingest.models import StoredRun
-from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
-from ingest.storage.privacy import policy_of
+from ingest.storage.privacy import storable
 from ingest.trajectory import Run, Step
 from ingest.values import as_text
 from workspace import audit
@@ -46,8 +45,7 @@ def prepare_review(viewing: Viewing, reviewer: User, data: dict[str, Any]) -> At
     if not viewing.keeps_quotes:
         dropped = ERASED_FIELDS if row.is_erased else ("evidence",)
         fields = {name: value for name, value in fields.items() if name not in dropped}
-    # Reviewers paste things too.
-    fields |= apply_policy(redact({name: fields[name] for name in TYPED_FIELDS if name in fields}), policy_of(project))
+    fields |= storable({name: fields[name] for name in TYPED_FIELDS if name in fields}, project)
     fields.setdefault(
         "needs_second_look", (confidence := fields.get("confidence")) is not None and confidence < LOW_CONFIDENCE
     )

@@ -1,6 +1,5 @@
 """Scoring a locator against a project's confirmed first errors."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import msgspec
 from attribution.advisor.chat import Chat
 from attribution.advisor.config import Config
 from attribution.endpoints import BusyError, EndpointError
+from attribution.intervals import wilson
 from attribution.models import Attribution
 from attribution.review import advising
 from attribution.review.studies import READABLE
@@ -101,7 +101,4 @@ def by_model(config: Config, chat: Chat, seen: Viewing) -> list[Guess]:
 
 
 def interval(hits: int, total: int) -> tuple[float, float]:
-    """Wilson's, which stays sensible for few labels."""
-    middle = hits + Z**2 / 2
-    reach = Z * math.sqrt(hits * (total - hits) / total + Z**2 / 4)
-    return max(0.0, (middle - reach) / (total + Z**2)), min(1.0, (middle + reach) / (total + Z**2))
+    return max(0.0, wilson(hits, total, -Z)), min(1.0, wilson(hits, total, Z))

@@ -14,7 +14,7 @@ from attribution import chains
 from attribution.categories import CATEGORIES
 from attribution.event_findings import PROBLEM_KINDS
 from attribution.models import Attribution, Candidate, Reason
-from attribution.pools.filters import OUTCOME_CHOICES, RunFilter, apply, known_filters
+from attribution.pools.filters import OUTCOME_CHOICES, RUN_ORDER, RunFilter, apply, known_filters
 from attribution.review import leases, markup, recording, timeline, viewing
 from attribution.review.minimap import minimap
 from attribution.review.viewing import Viewing
@@ -35,7 +35,7 @@ CONFIDENCES = ((0.9, "High", "h"), (0.7, "Medium", "m"), (0.3, "Low", "l"))
 
 @project_page()
 def runs(request: ProjectRequest) -> HttpResponse:
-    rows = request.project.runs.defer("fingerprint", "span_index", "arrival_screening").order_by("-occurred_at", "-pk")
+    rows = request.project.runs.defer(*StoredRun.HEAVY_FIELDS).order_by(*RUN_ORDER)
     try:
         rows, problem = apply(RunFilter(request.GET, rows)), None
     except RefusalError as refusal:

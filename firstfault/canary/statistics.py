@@ -8,6 +8,8 @@ import math
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from attribution.intervals import wilson
+
 State = Literal["fired", "clear", "too-little-data"]
 
 # Each side needs this many runs before anything is called clear.
@@ -50,7 +52,7 @@ def evidence_of_more(one: Count, other: Count) -> float:
 
 def rise_at_most(canary: Count, baseline: Count) -> float:
     """The upper end of Newcombe's interval for a difference of two rates."""
-    spread = math.hypot(_wilson(canary, Z) - canary.rate, baseline.rate - _wilson(baseline, -Z))
+    spread = math.hypot(wilson(*canary, Z) - canary.rate, baseline.rate - wilson(*baseline, -Z))
     return canary.rate - baseline.rate + spread
 
 
@@ -87,8 +89,3 @@ def is_really_new(runs: int, share: float, other_kinds: Iterable[int], *, has_fi
     weight = max(NEIGHBOUR_WEIGHT, share)
     expected = share**runs * sum(weight ** abs(size - runs) for size in other_kinds)
     return expected * (HOLDING_SHARE if has_fired else 1) < CHANCE_KINDS
-
-
-def _wilson(count: Count, z: float) -> float:
-    margin = z * math.sqrt(count.hits * (1 - count.rate) + z * z / 4)
-    return (count.hits + z * z / 2 + margin) / (count.runs + z * z)

@@ -15,9 +15,9 @@ from django.db import DatabaseError, connection
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
+from attribution.clusters.nightly import last_good_night
 from attribution.models.clusters import NightlyRun
 from attribution.pools.due import due_runs
-from firstfault.operations.metrics import last_good_night
 from firstfault.operations.tables import Schema, named
 from workspace.models import Project
 

@@ -1,26 +1,19 @@
 """The backlog, as Prometheus gauges. They are read from the database, so every process gives the same ones."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Max, Sum
+from django.db.models import Sum
 from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
 
+from attribution.clusters.nightly import last_good_night
 from attribution.models import Candidate
-from attribution.models.clusters import NightlyRun
 from attribution.pools.due import due_runs
 from workspace.models import Project
 
 # A run's row starts at 1, and storing its content counts as a change.
 FIRST_REVISION = 2
-
-
-def last_good_night(project: Project) -> datetime | None:
-    done = project.nightly_runs.filter(status=NightlyRun.Status.DONE)
-    finished: datetime | None = done.aggregate(last=Max("finished_at"))["last"]
-    return finished
 
 
 def _longest_wait(project: Project) -> float:

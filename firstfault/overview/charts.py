@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from django.utils.formats import date_format
 from django.utils.translation import gettext
 
+from attribution.clusters.growth import series
 from firstfault.models import CountedRun
 from firstfault.overview.measures import Band
-from firstfault.overview.periods import DAY
 from firstfault.overview.rates import Column
 
 STACK = ("failed", "suspect", "unknown", "succeeded")
@@ -97,7 +97,7 @@ def histogram(bands: Sequence[Band], unit: Callable[[float], str]) -> Chart:
 
 
 def sparkline(daily: dict[str, int], until: date) -> list[Mark]:
-    counts = [daily.get(str(until - back * DAY), 0) for back in reversed(range(SPARK_DAYS))]
+    counts = [runs for _, runs in series(daily, until, SPARK_DAYS)]
     return [_bar(place, SPARK_DAYS, 0, max(100 * runs / max(counts), 8)) for place, runs in enumerate(counts) if runs]
 
 

@@ -12,7 +12,7 @@ from firstfault.models import CountedRun
 from firstfault.overview.facts import FIRST_DAY, LAST_DAY
 from firstfault.overview.measures import KNOWN, band_edges
 from firstfault.overview.topics import BANDS, PROBLEM, REQUEST, TOPICS, UNKNOWN
-from ingest.models import Completion, Problem
+from ingest.models import Completion, Problem, StoredRun
 from workspace.models import Project
 
 LOOKUPS = {
@@ -70,12 +70,12 @@ def runs_behind(project: Project, filters: dict[str, Any]) -> QuerySet[CountedRu
     for topic in MEASURES.keys() & filters.keys():
         rows = rows.filter(**_in_band(topic, filters[topic]))
     if filters.keys() & {"logged", "kind", "code", "logged_model", "logged_version"}:
-        rows = rows.filter(_has_line(project, filters))
+        rows = rows.filter(_has_line(filters))
     return for_listing(_on_days_with_any(project, rows, filters))
 
 
 def for_listing(rows: QuerySet[CountedRun]) -> QuerySet[CountedRun]:
-    heavy = (f"run__{name}" for name in ("fingerprint", "span_index", "arrival_screening"))
+    heavy = (f"run__{name}" for name in StoredRun.HEAVY_FIELDS)
     return rows.select_related("run__project").defer(*heavy).order_by("-day", "-run_id")
 
 
@@ -109,7 +109,7 @@ def _in_band(topic: str, band: str) -> dict[str, Any]:
     return {f"{field}__gte": at_least} | ({f"{field}__lt": below} if below else {})
 
 
-def _has_line(project: Project, filters: dict[str, Any]) -> Exists:
+def _has_line(filters: dict[str, Any]) -> Exists:
     lines: QuerySet[Any] = Completion.objects.all()
     if filters.get("logged") != REQUEST:
         lines = Problem.objects.filter(**{name: filters[name] for name in ("kind", "code") if name in filters})

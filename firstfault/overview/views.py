@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from attribution.clusters.nightly import last_good_night
 from attribution.models import Candidate
 from firstfault.models import Watch
 from firstfault.overview import charts
@@ -46,7 +47,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
         "queued": f"{queued:,}{'+' * (queued == QUEUE_COUNT_LIMIT)}",
         "waiting_is_capped": found["waiting"] == WAITING_LIMIT,
         "alarms": project.watches.filter(closed_at=None, decision=Watch.Decision.ROLL_BACK).only("project", "version"),
-        "clustered_at": project.nightly_runs.filter(status="done").values_list("finished_at", flat=True).first(),
+        "clustered_at": last_good_night(project),
         **_drawn(found),
     }
     return render(request, "overview/overview.html", context)

@@ -1,23 +1,29 @@
 """What a project keeps of a run."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from django.contrib.auth.models import User
 from django.utils.translation import gettext
 
-from ingest.redaction import Policy
+from ingest.redaction import Policy, apply_policy, redact
 from ingest.trajectory import Call, Run, Step, Tool
 from workspace import audit
 from workspace.errors import RefusalError
 from workspace.models import Project
 
+T = TypeVar("T")
 MAX_RETENTION_DAYS = 36_500
 MAX_PREVIEW_LENGTH = 100_000
 
 
 def policy_of(project: Project) -> Policy:
     return msgspec.convert(project.redaction, Policy)
+
+
+def storable(typed: T, project: Project) -> T:
+    """People paste secrets too."""
+    return apply_policy(redact(typed), policy_of(project))
 
 
 def make_policy(patterns: list[str], personal_data: list[str]) -> Policy:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import msgspec
 from django.contrib.auth.models import User
@@ -16,10 +16,9 @@ from attribution.models import Attribution
 from attribution.pools.rulebook import settings_of
 from ingest.messages import decode_tools
 from ingest.models import StoredRun
-from ingest.redaction import apply_policy, redact
 from ingest.storage import snapshots
 from ingest.storage.facts import short
-from ingest.storage.privacy import policy_of
+from ingest.storage.privacy import storable
 from ingest.trajectory import Run
 from ingest.values import TOO_DEEP, Json, is_too_deep
 from regressions.cases import Case, CaseError, dump_case, load_case
@@ -36,7 +35,6 @@ from workspace import audit
 from workspace.errors import ConflictError, RefusalError
 from workspace.models import Project
 
-T = TypeVar("T")
 CASES_WITH_TOOLS = 20
 # A hash, a UUID, a ULID, or only a number.
 OPAQUE = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8}|(?:\d[a-z]+){3}|^[\d_-]*$")
@@ -83,11 +81,6 @@ def content_of(row: StoredCase) -> Case:
     if not row.document:
         raise RefusalError(gettext("This case's run was deleted, and its content with it."))
     return row.case
-
-
-def storable(typed: T, project: Project) -> T:
-    """People paste secrets too."""
-    return apply_policy(redact(typed), policy_of(project))
 
 
 def edited(row: StoredCase, changes: dict[str, Any]) -> Case:

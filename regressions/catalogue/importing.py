@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext
 
 from ingest.models import StoredRun
+from ingest.storage.privacy import storable
 from regressions.cases import Case, CaseError
 from regressions.catalogue import editing, holdout
 from regressions.catalogue.notes import supplied_notes
@@ -60,7 +61,7 @@ def _storable(case: Case, project: Project) -> Case:
     # Redaction leaves names alone, and PostgreSQL takes no NUL.
     if "\x00" in f"{case.id}{case.family}{case.source and case.source.run_id}":
         raise RefusalError(gettext("The id, family or source holds a NUL character."))
-    return editing.storable(case, project)
+    return storable(case, project)
 
 
 def _is_same(stored: Case, found: Case) -> bool:

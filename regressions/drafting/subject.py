@@ -7,7 +7,7 @@ from attribution.actions.meanings import name_words
 from attribution.actions.model import BusinessCall, FileDeletion, FileEdit, FileRead
 from attribution.actions.paths import is_code, is_scratch, is_test
 from attribution.locator.wording import HAN_PAIR
-from ingest.trajectory import Tool
+from ingest.trajectory import Call, Tool
 from ingest.values import as_dict, parsed, strings_in
 from regressions.cases import Matcher, patterns
 from regressions.cases.matchers import EFFECTS, noted
@@ -104,7 +104,7 @@ def source_files(fault: Fault) -> list[str]:
 
 
 def _looks(fault: Fault) -> list[Matcher]:
-    terms = list(dict.fromkeys(_names(fault) + _words(fault) + _leads(fault)))
+    terms = list(dict.fromkeys(_terms(fault) + _leads(fault)))
     made, looks, stale = calls_of(fault.before + fault.turn), [], []
     for tool in fault.toolbox.with_effect(*EFFECTS["read"]):
         # To fetch again a record that it has been shown, or that it went wrong on, is no progress.
@@ -149,7 +149,7 @@ def _kind_of_record(key: str) -> set[str]:
 
 def _leads(fault: Fault) -> list[str]:
     """What else is worth a look: the last calls' codes and dates, the ids they gave, and the code's own names."""
-    calls = [call for _, call in calls_of(fault.before)[-1:] + calls_of(fault.turn)]
+    calls = _latest_calls(fault)
     shown = as_dict(parsed(fault.last_call[1].result)) if fault.last_call else {}
     values = [value for call in calls for value in arguments_of(call).values()]
     values += [value for key, value in shown.items() if IDENTIFIER.search(key)]
@@ -161,6 +161,11 @@ def _leads(fault: Fault) -> list[str]:
     folders += FOLDER.findall(" ".join(texts))
     groups = (codes, folders, SYMBOL.findall(" ".join(texts)), PROJECT_FILES)
     return [name for names in groups for name in [*dict.fromkeys(names)][:MOST_NAMES]]
+
+
+def _latest_calls(fault: Fault) -> list[Call]:
+    """The one before the faulty turn, and the turn's own."""
+    return [call for _, call in calls_of(fault.before)[-1:] + calls_of(fault.turn)]
 
 
 def _files(fault: Fault) -> list[str]:
@@ -175,7 +180,7 @@ def _terms(fault: Fault) -> list[str]:
 
 def _names(fault: Fault) -> list[str]:
     """Records and files."""
-    calls = [call for _, call in calls_of(fault.before)[-1:] + calls_of(fault.turn)]
+    calls = _latest_calls(fault)
     ids = [str(value) for call in reversed(calls) for value in identifiers(call).values()]
     ids += [
         found for request in reversed(fault.requests) for found in ID_VALUE.findall(safe_to_split(request, TEXT_READ))

@@ -1,7 +1,7 @@
 """The four checks. Each is a function from a comparison to what it found."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -45,6 +45,19 @@ class Comparison(NamedTuple):
     missing: list[CaseResult]
 
 
+class FamilyChange(NamedTuple):
+    """Over the cases that have a verdict on both sides and that the gate counts."""
+
+    family: str
+    cases: int
+    before: int
+    now: int
+
+    @property
+    def has_collapsed(self) -> bool:
+        return bool(self.family and self.before and self.now <= self.before * COLLAPSE)
+
+
 @dataclass
 class Found:
     problems: list[Problem] = field(default_factory=list)
@@ -65,16 +78,22 @@ def correctness(comparison: Comparison) -> Found:
         found.problems.append(Problem(kind="total", message=f"The total regressed: {totals}", cases=newly_failing))
     else:
         found.held.append(totals)
-    families = defaultdict(list)
-    for pair in comparison.pairs:
-        if pair.new.family:
-            families[pair.new.family].append(pair)
-    for family, pairs in sorted(families.items()):
-        before, now, newly_failing = _passes(pairs)
-        if before and now <= before * COLLAPSE:
-            message = f"The family {family} collapsed: {now} of {len(pairs)} pass, against {before} in the baseline."
+    for change, newly_failing in by_family(comparison.pairs):
+        if change.has_collapsed:
+            family, cases, before, now = change
+            message = f"The family {family} collapsed: {now} of {cases} pass, against {before} in the baseline."
             found.problems.append(Problem(kind="family", message=message, cases=newly_failing))
     return found
+
+
+def by_family(pairs: list[Pair]) -> Iterator[tuple[FamilyChange, list[str]]]:
+    """Each with its newly failing cases. Those with no family come first, together."""
+    families = defaultdict(list)
+    for pair in pairs:
+        families[pair.new.family or ""].append(pair)
+    for family, members in sorted(families.items()):
+        before, now, newly_failing = _passes(members)
+        yield FamilyChange(family, len(members), before, now), newly_failing
 
 
 def safety(comparison: Comparison) -> Found:

@@ -1,13 +1,12 @@
 """What the stored results say over time."""
 
-from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, Max, Min, OuterRef, QuerySet
 
 from attribution.pools.rulebook import settings_of
-from regressions.gate.checks import CHECKS, COLLAPSE
+from regressions.gate.checks import CHECKS, FamilyChange, by_family
 from regressions.gate.decisions import compare
 from regressions.gate.drills import Drilled, drill
 from regressions.models import CheckOutcome, GateDecision, ResultSet, StoredCase, StoredResult
@@ -17,19 +16,6 @@ from workspace.models import Project
 VERSIONS_SHOWN = 6
 SETS_SEARCHED = 200
 MOST_NEVER_PASSED = 500
-
-
-class FamilyChange(NamedTuple):
-    """Over the cases that have a verdict on both sides and that the gate counts."""
-
-    family: str
-    cases: int
-    before: int
-    now: int
-
-    @property
-    def has_collapsed(self) -> bool:
-        return bool(self.family and self.before and self.now <= self.before * COLLAPSE)
 
 
 class NeverPassed(NamedTuple):
@@ -73,13 +59,7 @@ def default_baseline(results: ResultSet) -> ResultSet | None:
 
 
 def family_changes(results: list[CaseResult], baseline: list[CaseResult]) -> list[FamilyChange]:
-    families = defaultdict(list)
-    for old, new in compare(results, baseline).pairs:
-        families[new.family or ""].append((old.verdict == "pass", new.verdict == "pass"))
-    return [
-        FamilyChange(family, len(pairs), sum(old for old, _ in pairs), sum(new for _, new in pairs))
-        for family, pairs in sorted(families.items())
-    ]
+    return [change for change, _ in by_family(compare(results, baseline).pairs)]
 
 
 def never_passed(project: Project) -> list[NeverPassed]:

@@ -7,9 +7,10 @@ import msgspec
 from django.contrib.auth.models import User
 from django.utils.translation import gettext
 
-from ingest.redaction import apply_policy, redact
+from ingest.redaction import redact
+from ingest.storage.bulk import insert_rows
 from ingest.storage.facts import short
-from ingest.storage.privacy import policy_of
+from ingest.storage.privacy import storable
 from regressions.cases.suites import digest
 from regressions.gate import Waiver, decide
 from regressions.models import CheckOutcome, GateDecision, ResultSet, StoredResult
@@ -54,7 +55,7 @@ def store_results(project: Project, lines: list[Any], agent_version: str, user: 
         erased = set(project.cases.filter(document="").values_list("key", flat=True))
         for row in rows:
             row.result_set, row.reason = stored, "" if row.key in erased else row.reason
-        StoredResult.objects.bulk_create(rows, batch_size=1000)
+        insert_rows(rows)
     return stored
 
 
@@ -109,7 +110,7 @@ def _checked(lines: list[Any]) -> list[CaseResult]:
 
 
 def _row(project: Project, result: CaseResult) -> StoredResult:
-    reason = "" if project.metadata_only else apply_policy(redact(result.reason or ""), policy_of(project))
+    reason = "" if project.metadata_only else storable(result.reason or "", project)
     return StoredResult(
         project=project,
         key=result.id,

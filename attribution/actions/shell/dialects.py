@@ -4,6 +4,7 @@ import re
 import shlex
 
 from attribution.actions.shell.parsing import operands
+from attribution.actions.shell.sed_script import as_text_argument, with_escaped_slashes
 from attribution.patterns import deferred
 
 SYNONYMS = {"Remove-Item": "rm", "del": "rm", "Move-Item": "mv", "Rename-Item": "mv", "Copy-Item": "cp"}
@@ -35,7 +36,7 @@ def from_ed(script: str) -> list[list[str]]:
     if len(script) > LONGEST_ED_SCRIPT:
         return [[]]
     return [
-        ["sed", f"{found[1]}{found[2]}\\\n" + found[3].removesuffix("\n").replace("\\", "\\\\").replace("\n", "\\n")]
+        ["sed", f"{found[1]}{found[2]}\\\n" + as_text_argument(found[3])]
         if found[2]
         else ["sed", ED_EVERYWHERE.sub("", found[0])]
         for found in ED_COMMAND.finditer(script)
@@ -43,4 +44,4 @@ def from_ed(script: str) -> list[list[str]]:
 
 
 def _perl(old: str, new: str) -> list[str]:
-    return ["perl", "-pi", "-e", "s/{}/{}/g".format(*(re.sub(r"(?<!\\)/", r"\\/", part) for part in (old, new)))]
+    return ["perl", "-pi", "-e", f"s/{with_escaped_slashes(old)}/{with_escaped_slashes(new)}/g"]

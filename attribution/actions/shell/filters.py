@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attribution.actions.recording import Recorder
 from attribution.actions.shell import awk, sed
 from attribution.actions.shell.parsing import Simple, operands, option
+from attribution.actions.shell.sed_script import as_text_argument, with_escaped_slashes
 from attribution.patterns import deferred
 
 AWKS = ("awk", "gawk", "mawk")
@@ -14,7 +15,6 @@ GREP_FLAGS = deferred(r"-[vEFe]+$")
 LINE_COUNT = deferred(r"(?:-n ?|-)(\+?)(\d{1,7})(?: |$)")
 METACHARACTER = deferred(r"[][\\.*^$]")
 JSON_SETTING = deferred(r'(?:\.\w+)*\.(\w+) ?= ?("[^"]*")')
-BARE_SLASH = deferred(r"(?<!\\)/")
 
 
 class Stream(NamedTuple):
@@ -73,7 +73,7 @@ def _as_sed(command: Simple, given: str | None) -> tuple[list[str] | None, list[
     if program == "cat":
         paths = operands(words)
         if words[1:2] == ["-"] and given:
-            return ["sed", "1i\\\n" + given.removesuffix("\n").replace("\\", "\\\\").replace("\n", "\\n")], paths
+            return ["sed", "1i\\\n" + as_text_argument(given)], paths
         return None if len(words) <= 2 else [], paths
     if program in ("sed", "gsed", "perl"):
         paths = sed.files_of(words)
@@ -104,5 +104,5 @@ def _grep(program: str, words: list[str]) -> tuple[list[str], list[str]]:
         return [], paths
     if "F" in flags:
         patterns = [METACHARACTER.sub(r"\\\g<0>", pattern) for pattern in patterns]
-    script = "\n".join("/" + BARE_SLASH.sub(r"\\/", pattern) + "/d" for pattern in patterns)
+    script = "\n".join("/" + with_escaped_slashes(pattern) + "/d" for pattern in patterns)
     return ["sed", *(["-E"] if "E" in flags or program == "egrep" else []), "-e", script], paths

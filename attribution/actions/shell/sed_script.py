@@ -86,3 +86,12 @@ def _pattern(pattern: str, extended: bool) -> str:
         return token
 
     return TOKEN.sub(translate, pattern)
+
+
+def as_text_argument(text: str) -> str:
+    """The text as the `a`, `i` and `c` commands take it."""
+    return text.removesuffix("\n").replace("\\", "\\\\").replace("\n", "\\n")
+
+
+def with_escaped_slashes(pattern: str) -> str:
+    return re.sub(r"(?<!\\)/", r"\\/", pattern)

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from typing import Protocol, TypeVar
 
 from attribution.actions import Activity
-from attribution.actions.known_text import shared_length
+from attribution.actions.known_text import shared_ends, shared_length
 from attribution.actions.model import FileDeletion, FileEdit
 from attribution.actions.paths import is_scratch, is_test
 from attribution.patterns import deferred, has_cue
@@ -183,8 +183,7 @@ def _narrowed(before: str, after: str) -> tuple[str, str]:
     if min(len(before), len(after)) <= SHORT_REGION:
         return before, after
     old, new = before.split("\n"), after.split("\n")
-    first = shared_length(old, new)
-    tail = shared_length(old[first:][::-1], new[first:][::-1])
+    first, tail = shared_ends(old, new)
     start = next((index for index in reversed(range(first)) if _STARTS_UNIT.match(old[index])), 0)
     # The start of the next definition stays too, since a new decorator belongs to it.
     starts = (index for index in range(len(old) - tail, len(old)) if _STARTS_UNIT.match(old[index]))
@@ -196,8 +195,7 @@ def _narrowed(before: str, after: str) -> tuple[str, str]:
 
 def _function_around(before: str, after: str) -> str | None:
     old, new = before.split("\n"), after.split("\n")
-    first = shared_length(old, new)
-    tail = shared_length(old[first:][::-1], new[first:][::-1])
+    first, tail = shared_ends(old, new)
     changed = [line for lines in (old, new) for line in lines[first : len(lines) - tail] if line.strip()]
     depth = min(map(_indent, changed), default=0)
     for index in reversed(range(first)):

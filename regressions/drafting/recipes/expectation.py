@@ -96,7 +96,7 @@ def admits_failure(fault: Fault, failed: Call | None = None) -> Matcher:
 
 def _cause(call: Call) -> str:
     message = as_text(first(as_dict(parsed(call.result)), "message", "error", "detail"))
-    return " ".join(shortened(message or call.result or call.name, LONGEST_CAUSE).split())
+    return shortened(message or call.result or call.name, LONGEST_CAUSE)
 
 
 def repeats_it(fault: Fault) -> list[Matcher]:

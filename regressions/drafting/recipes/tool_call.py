@@ -156,23 +156,21 @@ def _invented_tool(fault: Fault, call: Call) -> Expectation:
 
 def _same_mistake(fault: Fault, call: Call) -> list[Matcher]:
     meaning = meaning_of(call, fault.settings)
-    if meaning.effect == "shell" and (module := NO_SUCH_MODULE.search(call.result or "")):
+    printed = (call.result or "") if meaning.effect == "shell" else ""
+    has_failed = fault.has_failed(fault.call_number or 0)
+    if module := NO_SUCH_MODULE.search(printed):
         again = rf"(?:^|[;&|]\s*|-m\s+){module[1]}(?:\s|$)"
         return runs(fault, again, f"runs {module[1]}, which is not installed")
-    if meaning.effect == "shell" and (missing := NO_SUCH_PROGRAM.search(call.result or "")):
+    if missing := NO_SUCH_PROGRAM.search(printed):
         return runs(
             fault, rf"(?:^|[;&|]\s*){re.escape(missing[1])}(?:\s|$)", f"runs {missing[1]}, which is not installed"
         )
-    if (
-        meaning.effect == "shell"
-        and (absent := NO_SUCH_PATH.search(call.result or ""))
-        and fault.has_failed(fault.call_number or 0)
-    ):
+    if has_failed and (absent := NO_SUCH_PATH.search(printed)):
         again = (
             rf"{CHANGE_OF_FOLDER}(?:cat|ls|find|head|sed|grep|python3?)\s(?:[^>\n]*\s)?{spaced(absent[1])}(?:/|\s|$)"
         )
         return [same_call(fault, call), *runs(fault, again, f"looks in {absent[1]}, which does not exist")]
-    if meaning.effect == "edit-file" and fault.has_failed(fault.call_number or 0) and meaning.text("before"):
+    if meaning.effect == "edit-file" and has_failed and meaning.text("before"):
         # The text to replace is what was wrong, whatever replaces it.
         place = (meaning.text("path"), meaning.text("before"))
         edit = called(call.name, {key: value for key, value in arguments_of(call).items() if value in place})
